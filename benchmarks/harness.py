@@ -1,0 +1,89 @@
+"""Time threshlink beside a peer, check that they agree, and print the ratio.
+
+Every other module here lists its workloads in ``WORKLOADS``. ``python benchmarks/run.py`` runs them.
+"""
+
+import os
+import subprocess
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import psutil
+
+
+@dataclass
+class Race:
+    """Two ways to do one job on inputs that are already made."""
+
+    ours: Callable[[], Any]
+    peer: Callable[[], Any]
+    #: Takes both results. None where the peer is only a yardstick and does another job.
+    agree: Callable[[Any, Any], bool] | None
+
+
+@dataclass
+class Workload:
+    name: str
+    peer: str
+    #: The least wanted ratio of the peer's time to ours.
+    target: float
+    #: Makes the seeded inputs, in a scratch folder if they are files.
+    prepare: Callable[[Any], Race]
+    #: Left out unless asked for, because it takes minutes.
+    heavy: bool = False
+
+
+def command(*arguments):
+    """Run a program and return what it printed."""
+    environment = {key: value for key, value in os.environ.items() if key != "PYTHONDONTWRITEBYTECODE"}
+    return subprocess.run(list(map(str, arguments)), check=True, capture_output=True, env=environment).stdout
+
+
+def _private_memory():
+    """Resident bytes of this process and its children, less what they map from files."""
+    total, process = 0, psutil.Process()
+    for member in [process, *process.children(recursive=True)]:
+        with suppress(psutil.Error):
+            info = member.memory_info()
+            total += info.rss - getattr(info, "shared", 0)
+    return total
+
+
+def _with_peak(job):
+    """The job's result, and the most memory that it added, sampled every 5 ms."""
+    before = peak = _private_memory()
+    finished = threading.Event()
+
+    def watch():
+        nonlocal peak
+        while not finished.wait(0.005):
+            peak = max(peak, _private_memory())
+
+    watcher = threading.Thread(target=watch)
+    watcher.start()
+    try:
+        return job(), peak - before
+    finally:
+        finished.set()
+        watcher.join()
+
+
+def measure(job, seconds=1.5):
+    """The result, best time and peak memory of a job.
+
+    The first run warms it up and gives the memory. Then it is repeated for about ``seconds``, and at least once.
+    A first run of over 20 s stands alone.
+    """
+    start = time.perf_counter()
+    result, peak = _with_peak(job)
+    times = [time.perf_counter() - start]
+    deadline = time.perf_counter() + seconds
+    while times[0] < 20 and (len(times) < 2 or time.perf_counter() < deadline):
+        start = time.perf_counter()
+        job()
+        times.append(time.perf_counter() - start)
+    return result, min(times), peak

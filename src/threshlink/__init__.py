@@ -1,0 +1,19 @@
+"""Exact single-linkage and complete-linkage clustering, built on threshold graphs."""
+
+from .dendrogram import Dendrogram, load
+from .errors import InputError, MemoryBudgetError
+from .inputs import Distances, Graph, Points
+from .linkage import linkage
+from .threshold import threshold_graph
+
+__all__ = [
+    "Dendrogram",
+    "Distances",
+    "Graph",
+    "InputError",
+    "MemoryBudgetError",
+    "Points",
+    "linkage",
+    "load",
+    "threshold_graph",
+]

@@ -1,0 +1,69 @@
+"""The arrays that pass between the inputs, the engines and the dendrogram."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+#: The highest level at which anything links: ``inf`` means "never".
+LAST_LEVEL = float(np.finfo(np.float64).max)
+
+
+class Edges(NamedTuple):
+    """Pairs of objects (int32) with their levels (float64)."""
+
+    u: Array
+    v: Array
+    level: Array
+
+
+class Merges(NamedTuple):
+    """What an engine returns, in any order.
+
+    Under single linkage ``a`` and ``b`` are the edge that caused the merge. Under complete linkage they are the
+    lowest-ranked members of the two clusters. ``contested`` marks a merge at whose level a third cluster could have
+    joined one of the two but not the other, so that the tie rule may have decided the outcome.
+    """
+
+    a: Array
+    b: Array
+    level: Array
+    contested: Array
+
+    @classmethod
+    def uncontested(cls, edges: Edges) -> "Merges":
+        return cls(*edges, np.zeros(len(edges.u), np.bool_))
+
+
+class UnusableValue(Exception):
+    """A kernel met NaN or ``-inf`` between two objects, which only the caller can name."""
+
+
+Columns = TypeVar("Columns", Edges, Merges)
+NO_EDGES = Edges(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0))
+NO_MERGES = Merges.uncontested(NO_EDGES)
+
+
+def take(table: Columns, rows: Array | slice) -> Columns:
+    """The given rows of every column."""
+    return type(table)(*(column[rows] for column in table))
+
+
+def join(first: Columns, others: Iterable[Columns]) -> Columns:
+    """One table after the other."""
+    return type(first)(*map(np.concatenate, zip(first, *others, strict=True)))
+
+
+def rename(table: Columns, objects: Array) -> Columns:
+    """The same table with each object ``i`` called ``objects[i]``."""
+    return type(table)(objects[table[0]], objects[table[1]], *table[2:])
+
+
+def inverse(permutation: Array) -> Array:
+    """The permutation that undoes the given one."""
+    result = np.empty(len(permutation), np.int32)
+    result[permutation] = np.arange(len(permutation), dtype=np.int32)
+    return result

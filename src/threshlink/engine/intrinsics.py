@@ -1,0 +1,62 @@
+"""What kernels need and Numba lacks: the metrics' methods, and a few processor instructions."""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic, overload, overload_method
+
+from .metrics import Metric
+
+_INLINE = {"forceinline": True, "error_model": "numpy"}
+
+
+def _method(metric: Any, name: str) -> Any:
+    return getattr(metric.instance_class, name) if issubclass(metric.instance_class, Metric) else None
+
+
+# A metric is passed as a named tuple, whose type picks the method. Unlike a function argument, that can be cached.
+@overload_method(types.BaseNamedTuple, "add", jit_options=_INLINE, strict=False)
+def _add(self: Any, total: Any, x: Any, y: Any) -> Any:
+    return _method(self, "add")
+
+
+@overload_method(types.BaseNamedTuple, "finish", jit_options=_INLINE, strict=False)
+def _finish(self: Any, total: Any) -> Any:
+    return _method(self, "finish")
+
+
+@intrinsic
+def _count_ones(context: Any, word: Any) -> Any:
+    return word(word), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
+
+
+@overload(np.bitwise_count, jit_options=_INLINE)
+def _bitwise_count(word):  # type: ignore[no-untyped-def]
+    return lambda word: _count_ones(word)
+
+
+@intrinsic
+def lowest_bit(context: Any, word: Any) -> Any:
+    """The position of the lowest set bit."""
+    return word(word), lambda context, builder, signature, arguments: builder.cttz(arguments[0], ir.IntType(1)(1))
+
+
+def address(context: Any, builder: Any, array_type: Any, array: Any, index: Any) -> Any:
+    """Emit a pointer to an element of a contiguous array."""
+    return builder.gep(context.make_array(array_type)(context, builder, array).data, [index])
+
+
+@intrinsic
+def prefetch(context: Any, array: Any, index: Any) -> Any:
+    """Start loading an element of a contiguous array, by its flat index. An index out of range does no harm."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        byte_pointer, number = ir.IntType(8).as_pointer(), ir.IntType(32)
+        function_type = ir.FunctionType(ir.VoidType(), [byte_pointer, number, number, number])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [byte_pointer], function_type)
+        pointer = builder.bitcast(address(context, builder, array, *arguments), byte_pointer)
+        builder.call(function, [pointer, number(0), number(3), number(1)])
+
+    return types.void(array, types.intp), emit

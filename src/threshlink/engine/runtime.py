@@ -1,0 +1,143 @@
+"""The threads, memory budget and progress display of one run."""
+
+import os
+import re
+import sys
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from numbers import Integral, Real
+from pathlib import Path
+from typing import Any, TypeVar
+
+from ..errors import InputError, MemoryBudgetError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+Progress = bool | Callable[[str, int, int], object] | None
+
+_QUIET_SECONDS = 1.0
+
+
+def _parse_memory(memory: object) -> int:
+    if isinstance(memory, Real) and 0 < float(memory) < 2**63:
+        return int(float(memory))
+    match = re.fullmatch(r"\s*(\d+\.?\d*)\s*(?:([kmgt])(i?))?b?\s*", str(memory).lower())
+    if not match or not float(match[1]):
+        raise InputError(f'memory must be a positive number of bytes or text such as "4GB", not {memory!r}')
+    return int(float(match[1]) * (1024 if match[3] else 1000) ** " kmgt".index(match[2] or " "))
+
+
+def _free_memory() -> int:
+    import psutil
+
+    limit = Path("/sys/fs/cgroup/memory.max")  # a container's limit, which psutil does not see
+    text = limit.read_text().strip() if limit.exists() else ""
+    return min(psutil.virtual_memory().available, int(text) if text.isdigit() else sys.maxsize)
+
+
+def _show_bytes(size: float) -> str:
+    return f"{size / 1e9:,.2f}GB" if size >= 1e9 else f"{size / 1e6:.1f}MB"
+
+
+class Runtime:
+    """What a run may use. Work goes in short pieces, so that Python sees Ctrl-C and can show progress."""
+
+    def __init__(
+        self, threads: int | None = None, memory: int | str | None = None, progress: Progress = None, client: Any = None
+    ) -> None:
+        if threads is not None:
+            if not isinstance(threads, Integral) or threads < 1:
+                raise InputError(f"threads must be a whole number from 1 up, not {threads!r}")
+            self.threads = int(threads)
+        if memory is not None:
+            self.memory = _parse_memory(memory)
+        self.client = client
+        self._progress = progress
+        self._started = time.monotonic()
+
+    @cached_property
+    def threads(self) -> int:
+        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+    @cached_property
+    def memory(self) -> int:
+        """The bytes of working memory that the run may use: by default, half of what is free."""
+        return _free_memory() // 2
+
+    def need(self, size: float, job: str) -> None:
+        """Refuse a job that takes at least ``size`` bytes, if that is over the budget."""
+        if size > self.memory:
+            raise MemoryBudgetError(
+                f"{job} needs memory={_show_bytes(size * 1.01 + 1e5)} or more, "
+                f"but the budget is {_show_bytes(self.memory)}"
+            )
+
+    @contextmanager
+    def task(self, label: str, total: int) -> Iterator[Callable[[int], None]]:
+        """Yield a function to call with the amount done so far. A bar appears once the run has lasted a second."""
+        bar = None
+
+        def report(done: int) -> None:
+            nonlocal bar
+            if callable(self._progress):
+                self._progress(label, done, total)
+            elif bar is not None:
+                bar.update(done - bar.n)
+            elif self._shows_bar and time.monotonic() - self._started > _QUIET_SECONDS:
+                from tqdm import tqdm
+
+                layout = "{l_bar}{bar}| {elapsed}<{remaining}"
+                bar = tqdm(desc=label, total=total, initial=done, leave=False, bar_format=layout)
+
+        try:
+            yield report
+        finally:
+            if bar is not None:
+                bar.close()
+
+    @cached_property
+    def _shows_bar(self) -> bool:
+        if self._progress is None:
+            return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+        return bool(self._progress)
+
+    @cached_property
+    def _pool(self) -> Any:
+        from concurrent.futures import ThreadPoolExecutor
+
+        # One pool per run survives a fork and cannot be starved by other runs. Its threads end when it is collected.
+        return ThreadPoolExecutor(self.threads, "threshlink")
+
+    def each(self, work: Callable[[Item], Result], items: Sequence[Item], label: str) -> Iterator[Result]:
+        """Yield ``work(item)`` in order, computed on the threads, a few items ahead."""
+        results = map(work, items) if self.threads == 1 or len(items) == 1 else self._ahead(work, items)
+        with self.task(label, len(items)) as report:
+            for done, result in enumerate(results, 1):
+                report(done)
+                yield result
+
+    def map(self, work: Callable[[Item], Result], items: Sequence[Item], label: str) -> list[Result]:
+        """All of `each`."""
+        return list(self.each(work, items, label))
+
+    def _ahead(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        pending: deque[Any] = deque()
+        try:
+            for item in items:
+                pending.append(self._pool.submit(work, item))
+                if len(pending) > 2 * self.threads:
+                    yield pending.popleft().result()
+            while pending:
+                yield pending.popleft().result()
+        finally:
+            for future in pending:
+                future.cancel()
+
+
+def spans(count: int, size: float) -> list[slice]:
+    """Cut ``range(count)`` into slices of at most ``size``, and at least one."""
+    step = max(1, int(size))
+    return [slice(start, min(start + step, count)) for start in range(0, count, step)]

@@ -1,0 +1,42 @@
+"""Decide between plain Python and compiled kernels, which take half a second to load and seconds to compile."""
+
+import functools
+import sys
+from collections.abc import Callable
+from typing import Any
+
+#: About as many steps of a Python loop as it takes to load the kernels.
+PLAIN_STEPS = 300_000
+
+_spent = 0
+
+
+def stay_plain(steps: int) -> bool:
+    """Whether to do a job of so many loop steps in plain Python.
+
+    Small jobs stay plain until the kernels are loaded, or until together they have cost as much as loading would.
+    """
+    global _spent
+    if "threshlink.engine.jit" in sys.modules or steps > PLAIN_STEPS:
+        return False
+    _spent += steps + 500
+    return _spent <= 3 * PLAIN_STEPS
+
+
+def plain_or_compiled(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Run a loop over its first argument as it is written while that is cheap, and compiled otherwise.
+
+    The function must live in this package, so that the cache notices edits, and must call no other kernel.
+    """
+
+    @functools.cache
+    def compiled() -> Callable[..., Any]:
+        from .jit import kernel
+
+        return kernel(function)
+
+    @functools.wraps(function)
+    def run(*arguments: Any) -> Any:
+        return (function if stay_plain(4 * len(arguments[0])) else compiled())(*arguments)
+
+    return run

@@ -1,0 +1,127 @@
+"""A matrix of distances or similarities."""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from ..engine.arrays import Array, Merges
+from ..errors import InputError, choose
+from ..scale import Scale
+from .data import SYMMETRIZE, Data, as_names
+from .frames import Table, as_table, is_sparse, precision_of
+from .symmetry import reconcile
+
+#: Larger matrices are checked by the passes that read them anyway.
+_CHECK_AT_ONCE = 800
+
+
+def row_offsets(n: int) -> Array:
+    """The pair ``i < j`` is at ``row_offsets(n)[i] + j`` in a condensed matrix."""
+    rows = np.arange(n, dtype=np.int64)
+    return rows * (2 * n - rows - 3) // 2 - 1
+
+
+def _aligned(table: Table) -> Array:
+    """The values with their columns in the order of the rows."""
+    rows, columns = table.rows, table.columns
+    if rows is None or columns is None or rows == columns:
+        return table.values
+    position = {name: index for index, name in enumerate(as_names(columns, None) or ())}
+    if missing := [name for name in rows if name not in position]:
+        raise InputError(f"the row {missing[0]!r} has no column of the same name")
+    return table.values[:, [position[name] for name in rows]]
+
+
+class Distances(Data):
+    """A value for every pair of objects. The matrix is neither copied nor changed.
+
+    Parameters
+    ----------
+    matrix : array_like or data frame
+        Square, or condensed as by `scipy.spatial.distance.pdist`. ``inf`` (``-inf`` for similarities) means
+        "never linked". The diagonal is not used.
+    names : sequence, optional
+        By default a data frame's labels.
+    similarity : bool
+        Whether larger values mean closer.
+    symmetrize : {"min", "max", "mean"}, optional
+        What to do where a pair has two values. By default that is an error, beyond rounding.
+
+    Examples
+    --------
+    >>> Distances([[100, 97], [97, 100]], names=["a", "b"], similarity=True)
+    <Distances: 2 objects, similarities>
+    """
+
+    def __init__(
+        self, matrix: Any, names: Iterable[Any] | None = None, similarity: bool = False, symmetrize: str | None = None
+    ) -> None:
+        choose("symmetrize", symmetrize, SYMMETRIZE)
+        if type(matrix) is not np.ndarray and is_sparse(matrix):
+            raise InputError("a sparse matrix is a graph: pass it as it is, or use Graph.from_scipy(...)")
+        table = as_table(matrix, "distances")
+        shape = table.values.shape
+        if len(shape) == 1:
+            n = (1 + math.isqrt(1 + 8 * shape[0])) // 2
+            if n * (n - 1) // 2 != shape[0]:
+                raise InputError(f"a condensed matrix has n(n-1)/2 values, but no n gives {shape[0]}")
+        elif len(shape) == 2 and shape[0] == shape[1]:
+            n = shape[0]
+        else:
+            raise InputError(f"a matrix must be square or condensed, but this has shape {shape}; is it Points(...)?")
+        labels = (table.rows or table.columns) if names is None else names
+        super().__init__(n, labels, Scale(bool(similarity), precision_of(table.values)))
+        self.matrix = _aligned(table)
+        self.symmetrize = symmetrize
+        #: Whether either triangle alone is known to give all the values.
+        self.symmetric = len(shape) == 1
+        if len(shape) == 2:
+            self._check_diagonal()
+        if n <= _CHECK_AT_ONCE and isinstance(self.matrix, np.ndarray):
+            self._check_all()
+
+    def _check_diagonal(self) -> None:
+        sample = slice(None, None, -(-self.n // 64))
+        block = np.asarray(self.matrix[sample, sample])
+        diagonal = block.diagonal()
+        if self.similarity or not diagonal.any():
+            return
+        counts = np.isfinite(block) & (np.isfinite(diagonal) & (diagonal != 0))[:, None]
+        below, above = (counts & (block < diagonal[:, None])).sum(), (counts & (block > diagonal[:, None])).sum()
+        if below > above and counts.any(axis=1).mean() > 0.5:
+            at = int(np.argmax(counts.any(axis=1)))
+            raise InputError(
+                f"the diagonal looks like similarities: {self.name(at * sample.step)!r} has {diagonal[at]!s} with "
+                "itself, and smaller values with others; set similarity=True, or make the diagonal zero"
+            )
+
+    def _check_all(self) -> None:
+        matrix = self.matrix
+        self.symmetric = self.symmetric or bool((matrix == matrix.T).all())
+        usable = matrix.size == 0 or (matrix.max() < np.inf if self.similarity else matrix.min() > -np.inf)
+        if not (self.symmetric and usable):
+            objects = np.arange(self.n)
+            self.between(objects, objects)
+
+    def between(self, rows: Array, columns: Array) -> Array:
+        if self.n == 1:
+            return np.zeros((len(rows), len(columns)))
+        if self.matrix.ndim == 1:
+            low, high = np.minimum.outer(rows, columns), np.maximum.outer(rows, columns)
+            places = row_offsets(self.n)[low] + high
+            values = np.asarray(self.matrix[places.ravel()]).reshape(places.shape)
+        else:
+            values = self._block(rows, columns)
+            if not self.symmetric:
+                values = reconcile(self, values, self._block(columns, rows).T, self.symmetrize, rows[:, None], columns)
+        return self.check_levels(self.scale.flip(values.astype(np.float64, copy=False)), rows, columns)
+
+    def _block(self, rows: Array, columns: Array) -> Array:
+        if isinstance(self.matrix, np.ndarray):
+            return self.matrix[np.ix_(rows, columns)]
+        return np.asarray(self.matrix[rows][:, columns])
+
+    def check_merges(self, merges: Merges) -> None:
+        self.check_integer_range(self.matrix.dtype, merges)

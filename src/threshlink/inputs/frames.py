@@ -1,0 +1,90 @@
+"""Numbers and labels out of lists, arrays and data frames, with no copy where that can be avoided."""
+
+import sys
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..engine.arrays import Array
+from ..errors import InputError
+
+
+class Table(NamedTuple):
+    values: Array
+    rows: list[str] | None = None
+    columns: list[str] | None = None
+
+
+def is_a(value: object, module: str, name: str) -> bool:
+    """Test for a class of a library without importing it: if it is not loaded, the value is none of its."""
+    return module in sys.modules and isinstance(value, getattr(sys.modules[module], name, ()))
+
+
+def is_sparse(value: object) -> bool:
+    return is_a(value, "scipy.sparse", "sparray") or is_a(value, "scipy.sparse", "spmatrix")
+
+
+def as_table(data: Any, what: str) -> Table:
+    """Split the numbers from their labels: a pandas index, or a first column of text."""
+    if type(data) is not np.ndarray:
+        if is_a(data, "pandas", "DataFrame"):
+            return _from_pandas(data, what)
+        if is_a(data, "polars", "DataFrame"):
+            return _from_polars(data, what)
+        if is_a(data, "dask.array", "Array"):
+            return Table(data)
+    return Table(as_numbers(data, what))
+
+
+def _from_pandas(frame: Any, what: str) -> Table:
+    import pandas as pd
+
+    numeric = pd.api.types.is_numeric_dtype
+    if frame.size and not numeric(frame.dtypes.iloc[0]) and isinstance(frame.iloc[0, 0], str):
+        frame = frame.set_index(frame.columns[0]) if pd.api.types.is_integer_dtype(frame.index) else frame
+    if not all(isinstance(dtype, np.dtype) and numeric(dtype) for dtype in set(frame.dtypes)):
+        frame = frame.infer_objects()
+        _refuse_text([name for name, dtype in frame.dtypes.items() if not numeric(dtype)], what)
+        frame = frame.astype(np.float64)
+    rows, columns = (None if isinstance(axis, pd.RangeIndex) else list(map(str, axis)) for axis in frame.axes)
+    return Table(as_numbers(frame.to_numpy(), what), rows, columns)
+
+
+def _from_polars(frame: Any, what: str) -> Table:
+    import polars as pl
+
+    rows = None
+    if frame.width and frame.dtypes[0] in (pl.String, pl.Categorical, pl.Enum):
+        rows, frame = frame.to_series().to_list(), frame.drop(frame.columns[0])
+    if frame.width == 1 and frame.dtypes[0] == pl.Array:  # a column of embeddings
+        return Table(as_numbers(frame.to_series().to_numpy(), what), rows)
+    _refuse_text(
+        [name for name, dtype in frame.schema.items() if not (dtype.is_numeric() or dtype == pl.Boolean)], what
+    )
+    unnamed = frame.columns == [f"column_{index}" for index in range(frame.width)]
+    return Table(as_numbers(frame.to_numpy(), what), rows, None if unnamed else frame.columns)
+
+
+def _refuse_text(columns: list[Any], what: str) -> None:
+    if columns:
+        raise InputError(f"{what} must be numbers, but the column {columns[0]!r} is not")
+
+
+def as_numbers(data: Any, what: str) -> Array:
+    """An array of real numbers in the machine's byte order, with NaN where a value is masked."""
+    try:
+        values = np.asarray(data)
+        if values.dtype.kind == "O" or (values.dtype.kind == "f" and values.itemsize > 8):
+            values = values.astype(np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{what} must be a rectangular array of numbers: {error}") from error
+    if values.dtype.kind not in "biuf":
+        raise InputError(f"{what} must be real numbers, not {values.dtype.name}")
+    if is_a(data, "numpy.ma", "MaskedArray") and data.mask.any():
+        values = np.where(data.mask, np.nan, values)
+    return values if values.dtype.isnative else values.astype(values.dtype.newbyteorder("="))
+
+
+def precision_of(values: Array) -> str:
+    """The floating-point type that the values were rounded to."""
+    return {"f": "float32", "e": "float16"}.get(values.dtype.char, "float64")

@@ -1,0 +1,201 @@
+"""A list of pairs, in which an absent pair is never linked."""
+
+from collections.abc import Iterable
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from ..engine.arrays import LAST_LEVEL, Array, Edges, Merges, take
+from ..errors import InputError, choose, require
+from ..scale import Scale
+from .data import SYMMETRIZE, Data, as_names
+from .frames import as_numbers, precision_of
+from .symmetry import reconcile
+
+
+def _encode(u: Any, v: Any, names: tuple[str, ...] | None) -> tuple[Array, Array, tuple[str, ...]]:
+    """Turn two columns of names into positions: in ``names``, or else in order of first appearance."""
+    position = {name: index for index, name in enumerate(names or ())}
+    ends = np.column_stack([np.asarray(u, object), np.asarray(v, object)]).ravel().tolist()
+    codes = np.array([position.setdefault(str(end), len(position)) for end in ends], np.int32)
+    for name in position.keys() & {"None", "nan", "<NA>"}:
+        for at in np.flatnonzero(codes == position[name]):
+            if not isinstance(ends[at], str):
+                raise InputError(f"pair {at // 2} lacks the name of an object")
+    if names is not None and len(position) > len(names):
+        raise InputError(f"{list(position)[len(names)]!r} is in a pair, but not among the names")
+    return codes[0::2], codes[1::2], tuple(position)
+
+
+def _sort_order(keys: Array) -> Array:
+    """`np.argsort` for keys from 0 up, several times faster where a key and its position fit in one word."""
+    bits = np.uint64(len(keys).bit_length())
+    if int(keys.max()).bit_length() + bits > 64:
+        return np.argsort(keys)
+    packed = keys.view(np.uint64) << bits | np.arange(len(keys), dtype=np.uint64)
+    packed.sort()
+    return (packed & ((1 << bits) - 1)).view(np.int64)
+
+
+class Graph(Data):
+    """Objects with a value for some of their pairs. An absent pair is never linked, and a zero is an edge.
+
+    Parameters
+    ----------
+    u, v : array_like
+        The two ends of each pair: positions if they are integers, otherwise names. The order within a pair does not
+        matter, and self pairs and repeats are harmless.
+    weight : array_like
+        The value of each pair.
+    n : int, optional
+        The number of objects, if the last ones are in no pair.
+    names : sequence, optional
+        The names of all the objects, including those in no pair.
+    similarity : bool
+        Whether larger values mean closer.
+    symmetrize : {"min", "max", "mean"}, optional
+        What to do where a pair has different values. By default that is an error, beyond rounding.
+
+    Attributes
+    ----------
+    u, v, weight : ndarray
+        Each pair of different objects once, with ``u < v``.
+
+    Examples
+    --------
+    >>> Graph(["a", "b", "c"], ["b", "a", "b"], [0.5, 0.5, 2]).weight.tolist()
+    [0.5, 2.0]
+    """
+
+    def __init__(
+        self,
+        u: Any,
+        v: Any,
+        weight: Any,
+        n: int | None = None,
+        names: Iterable[Any] | None = None,
+        similarity: bool = False,
+        symmetrize: str | None = None,
+    ) -> None:
+        choose("symmetrize", symmetrize, SYMMETRIZE)
+        if n is not None and not isinstance(n, Integral):
+            raise InputError(f"n must be a whole number, not {n!r}")
+        u, v, weight = np.asarray(u), np.asarray(v), as_numbers(weight, "weights")
+        if not u.shape == v.shape == weight.shape or u.ndim != 1:
+            raise InputError(f"u, v and weight must be lists of one length, not {u.shape}, {v.shape}, {weight.shape}")
+        if u.size and {u.dtype.kind, v.dtype.kind} & set("fcb"):
+            raise InputError("u and v must be integer positions or names; convert them with astype(int) or astype(str)")
+        if u.size and not {u.dtype.kind, v.dtype.kind} <= set("iu"):
+            u, v, names = _encode(u, v, as_names(names, n))
+        elif names is not None and not hasattr(names, "__len__"):
+            names = list(names)
+        ends = [int(end) for column in (u, v) if column.size for end in (column.min(), column.max())]
+        if n is None:
+            n = max(ends, default=-1) + 1 if names is None else len(names)  # type: ignore[arg-type]
+        super().__init__(int(n), names, Scale(bool(similarity), precision_of(weight)))
+        if stray := [end for end in ends if not 0 <= end < n]:
+            at = np.argmax((u == stray[0]) | (v == stray[0]))
+            raise InputError(f"pair {at} has the position {stray[0]}, but positions run from 0 to {n - 1}")
+        self.u, self.v = (pick(u, v, dtype=np.int32, casting="unsafe") for pick in (np.minimum, np.maximum))
+        self.weight = weight
+        if not (distinct := self.u != self.v).all():
+            self._keep(distinct)
+        self._check_weights()
+        self._unite_repeats(symmetrize)
+
+    def _keep(self, rows: Array) -> None:
+        self.u, self.v, self.weight = self.u[rows], self.v[rows], self.weight[rows]
+
+    def _check_weights(self) -> None:
+        usable = self.weight < np.inf if self.similarity else self.weight > -np.inf
+        if not usable.all():
+            at = np.argmin(usable)
+            raise self.unusable(self.u[at], self.v[at], self.weight[at])
+
+    def _keys(self) -> Array:
+        keys = np.multiply(self.u, self.n, dtype=np.int64)
+        keys += self.v
+        return keys
+
+    def _unite_repeats(self, rule: str | None) -> None:
+        keys = self._keys()
+        keys.sort()
+        fresh = np.append(True, keys[1:] != keys[:-1])
+        if fresh.all():
+            return
+        del keys
+        order, firsts = _sort_order(self._keys()), np.flatnonzero(fresh)
+        values = self.weight[order]
+        self._keep(order[firsts])
+        if (fresh[1:] | (values[1:] == values[:-1])).all():
+            return
+        least, most = np.minimum.reduceat(values, firsts), np.maximum.reduceat(values, firsts)
+        self.weight = reconcile(self, least, most, rule, self.u, self.v)
+        if rule == "mean":
+            # Sorted and distinct, so that neither the order of the rows nor a repeated row changes the mean.
+            ends = np.append(firsts[1:], len(values))
+            for at in np.flatnonzero((ends - firsts > 2) & (least != most)):
+                if len(distinct := np.unique(values[firsts[at] : ends[at]])) > 2:
+                    self.weight[at] = distinct.mean()
+
+    @classmethod
+    def from_scipy(cls, matrix: Any, **options: Any) -> "Graph":
+        """The graph of a SciPy sparse matrix's stored entries, zeros included. Options are those of `Graph`."""
+        if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
+            raise InputError(f"a sparse matrix is a graph and must be square, not {matrix.shape}; is it Points(...)?")
+        entries = matrix.tocoo()
+        return cls(entries.row, entries.col, entries.data, matrix.shape[0], **options)
+
+    @classmethod
+    def from_networkx(cls, graph: Any, weight: str = "weight", **options: Any) -> "Graph":
+        """The graph of a NetworkX graph, with its nodes as names. Options are those of `Graph`."""
+        position = {node: index for index, node in enumerate(graph)}
+        u, v, values = [], [], []
+        for one, other, value in graph.edges(data=weight):
+            if value is None:
+                raise InputError(f"the edge between {one!r} and {other!r} has no {weight!r}")
+            u.append(position[one])
+            v.append(position[other])
+            values.append(value)
+        unnamed = all(isinstance(node, Integral) and node == index for node, index in position.items())
+        return cls(u, v, values, len(position), **{"names": None if unnamed else list(position), **options})
+
+    def to_scipy(self) -> Any:
+        """A symmetric `scipy.sparse.csr_array`, in which a zero value is a stored entry."""
+        from scipy.sparse import csr_array
+
+        ends = np.append(self.u, self.v), np.append(self.v, self.u)
+        return csr_array((np.tile(self.weight, 2), ends), shape=(self.n, self.n))
+
+    def to_networkx(self) -> Any:
+        """A `networkx.Graph` with the names as nodes and the values as ``weight``."""
+        graph, nodes = require("networkx", "networkx").Graph(), self.names or range(self.n)
+        graph.add_nodes_from(nodes)
+        rows = zip(self.u.tolist(), self.v.tolist(), self.weight.tolist(), strict=True)
+        graph.add_weighted_edges_from((nodes[u], nodes[v], weight) for u, v, weight in rows)
+        return graph
+
+    @property
+    def pair_count(self) -> int:
+        return len(self.u)
+
+    def edges(self, level: float) -> Edges:
+        edges = Edges(self.u, self.v, self.scale.flip(np.ascontiguousarray(self.weight, np.float64)))
+        within = edges.level <= min(level, LAST_LEVEL)
+        return edges if within.all() else take(edges, within)
+
+    def between(self, rows: Array, columns: Array) -> Array:
+        (rows, row_at), (columns, column_at) = (np.unique(side, return_inverse=True) for side in (rows, columns))
+        levels = np.full((len(rows), len(columns)), np.inf)
+        is_row, is_column = np.zeros((2, self.n), np.bool_)
+        is_row[rows] = is_column[columns] = True
+        for one, other in (self.u, self.v), (self.v, self.u):
+            found = np.flatnonzero(is_row[one])
+            found = found[is_column[other[found]]]
+            places = np.searchsorted(rows, one[found]), np.searchsorted(columns, other[found])
+            levels[places] = self.scale.flip(self.weight[found])
+        return levels[np.ix_(row_at, column_at)]
+
+    def check_merges(self, merges: Merges) -> None:
+        self.check_integer_range(self.weight.dtype, merges)

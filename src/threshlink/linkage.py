@@ -1,0 +1,76 @@
+"""The front door: check the options, run an engine, and build the dendrogram."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from .dendrogram import Dendrogram
+from .engine.numbering import merge_order
+from .engine.runtime import Progress, Runtime
+from .errors import choose
+from .inputs import as_data
+from .routes import find_merges
+from .ties import first_real_tie
+
+METHODS = ("single", "complete", "average", "weighted", "ward")
+TIES = ("name", "position", "scipy")
+
+
+def linkage(
+    data: Any,
+    method: str,
+    *,
+    max_height: float | None = None,
+    ties: str = "name",
+    threads: int | None = None,
+    memory: int | str | None = None,
+    progress: Progress = None,
+    client: Any = None,
+) -> Dendrogram:
+    """Cluster objects hierarchically, exactly.
+
+    Parameters
+    ----------
+    data : Points, Distances or Graph
+        A bare 2-D array or data frame is points, a bare 1-D array a condensed matrix, and a SciPy sparse matrix or a
+        NetworkX graph a graph.
+    method : {"single", "complete", "average", "weighted", "ward"}
+        The last three need a value for every pair, and memory for them.
+    max_height : float, optional
+        Stop at this height, which saves work. For similarities it is the least similarity that links.
+    ties : {"name", "position", "scipy"}
+        Settle ties by name (by position if there are no names), by position, or as SciPy does.
+    threads : int, optional
+        By default, all the cores that the process may use.
+    memory : int or str, optional
+        The working memory, in bytes or as text such as ``"4GB"``. By default, half of what is free.
+    progress : bool or callable, optional
+        By default a long run shows a bar on a terminal and in a notebook. A function gets ``(label, done, total)``.
+    client : distributed.Client, optional
+        Spread the passes over Dask workers.
+
+    Examples
+    --------
+    >>> import threshlink as tl
+    >>> matrix = tl.Distances([6, 8, 2, 7, 1, 5, 3, 10, 9, 4], names=["x1", "x2", "x3", "x4", "x5"])
+    >>> tl.linkage(matrix, "complete").heights.tolist()
+    [1.0, 2.0, 7.0, 10.0]
+    """
+    choose("method", method, METHODS)
+    choose("ties", ties, TIES)
+    runtime = Runtime(threads, memory, progress, client)
+    data = as_data(data)
+    scale, rank = data.scale, data.rank(ties)
+    merges, in_order = find_merges(data, method, ties == "scipy", rank, scale.level(max_height), runtime)
+    data.check_merges(merges)
+    order = merges.level.argsort(kind="stable") if in_order else merge_order(merges.a, merges.b, merges.level, rank)
+    pairs = np.empty((len(order), 2), np.int32)
+    pairs[:, 0], pairs[:, 1] = merges.a[order], merges.b[order]
+    heights = scale.flip(merges.level[order] + 0.0)  # adding zero turns -0.0 into 0.0
+    stop = None if max_height is None else float(str(max_height))
+    tree = Dendrogram(method, data.names, heights, pairs, rank, scale, stop, scale.flip(math.inf))
+    if len(suspects := merges.contested[order].nonzero()[0]):
+        # The check reads the finished tree, which nobody else has seen yet.
+        vars(tree)["unique_below"] = scale.flip(first_real_tie(data, tree, suspects))
+    return tree
