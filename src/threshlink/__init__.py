@@ -2,6 +2,7 @@
 
 from .dendrogram import Dendrogram, load
 from .errors import InputError, MemoryBudgetError
+from .formats.reading import read
 from .inputs import Distances, Graph, Points
 from .linkage import linkage
 from .threshold import threshold_graph
@@ -15,5 +16,6 @@ __all__ = [
     "Points",
     "linkage",
     "load",
+    "read",
     "threshold_graph",
 ]

@@ -1,0 +1,95 @@
+"""The command line: one module for each command, and one place where mistakes become messages."""
+
+import os
+import re
+import sys
+from collections.abc import Sequence
+
+from cyclopts import App, CycloptsError, Parameter
+
+from ..errors import InputError
+from .options import remark
+
+#: Each is the function of that name in the module of that name, which is imported only when it is needed.
+COMMANDS = {
+    "cluster": "Write the cluster of each object, or the table of merges.",
+    "steps": "Show the threshold graphs level by level.",
+    "why": "Show what links two objects, or what keeps them apart.",
+    "plot": "Draw the tree.",
+    "explore": "Write a page on which to move the threshold.",
+}
+
+_KEYWORDS = "columns|format|max_height|memory|method|metric|objects|symmetrize|threads|ties|where"
+#: The library's keywords in a message, and the flags that stand for them. The first leaves quoted names as they are.
+_FLAGS = re.compile(
+    rf"""(?<!\w)(?:'[^']*'|(?P<switch>similarity|standardize)=(?P<on>True|False)|(?P<k>k)=(?=\d)
+    |(?P<valued>{_KEYWORDS})=(?:\.\.\.|"(?P<value>[\w-]+)")?
+    |(?P<bare>max_height|(?<=set\ )symmetrize|(?:{_KEYWORDS}|p)(?=\ must\ be)))""",
+    re.VERBOSE,
+)
+
+
+def _as_flag(match: re.Match[str]) -> str:
+    if match["switch"]:
+        return f"--{match['switch']}" if match["on"] == "True" else f"--no-{match['switch']}"
+    if match["k"]:
+        return "-k "
+    if keyword := match["valued"] or match["bare"]:
+        gap = " " if match["value"] or match[0].endswith("=") else ""
+        return f"--{keyword.replace('_', '-')}{gap}{match['value'] or ''}"
+    return match[0]
+
+
+def with_flags(message: str) -> str:
+    """A message of the library, with its keywords as flags.
+
+    >>> with_flags("'k=2' is too far: the work stopped at max_height=5; set similarity=True")
+    "'k=2' is too far: the work stopped at --max-height 5; set --similarity"
+    """
+    return _FLAGS.sub(_as_flag, message)
+
+
+def _app() -> App:
+    app = App(
+        name="threshlink",
+        help="Exact single-linkage and complete-linkage clustering, built on threshold graphs.",
+        default_parameter=Parameter(negative=()),
+        result_action="return_none",
+        print_error=False,
+        exit_on_error=False,
+    )
+    for place, (command, summary) in enumerate(COMMANDS.items()):
+        app.command(f"{__name__}.{command}:{command}", name=command, help=summary, sort_key=place)
+    return app
+
+
+def _message(error: Exception) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    if isinstance(error, MemoryError):
+        return f"out of memory. {error}".strip()
+    return with_flags(str(error)) if isinstance(error, InputError) else str(error)
+
+
+def _drop_unwritable_output() -> None:
+    """Python flushes once more as it exits, and would report the same failure in its own words."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run one command. The exit status is 1 after a mistake, 2 after wrong usage, and 130 after Ctrl-C."""
+    try:
+        _app()(sys.argv[1:] if arguments is None else arguments)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except BrokenPipeError:
+        _drop_unwritable_output()
+        sys.exit(141)  # as if ended by SIGPIPE, like other programs in front of `head`
+    except (CycloptsError, InputError, OSError, MemoryError, ModuleNotFoundError) as error:
+        _drop_unwritable_output()
+        remark(f"error: {_message(error)}")
+        sys.exit(2 if isinstance(error, CycloptsError) else 1)
