@@ -13,8 +13,9 @@ StrPath = str | os.PathLike[str]
 @contextmanager
 def atomic_write(path: StrPath) -> Iterator[BinaryIO]:
     """Yield a binary file that replaces ``path`` once the block has ended without an error."""
-    if Path(path).exists() and not Path(path).is_file():  # a pipe or a device must be written, not replaced
-        with open(path, "wb") as file:
+    # A pipe, a device or an open stream must be written, not replaced: /dev/stdout may lead to the user's log file.
+    if os.fspath(path).startswith(("/dev/std", "/dev/fd/")) or (Path(path).exists() and not Path(path).is_file()):
+        with open(path, "ab") as file:
             yield file
         return
     target = Path(path).resolve()
