@@ -1,19 +1,45 @@
-"""A table with a header, as text."""
+"""Open the table in a file, whatever holds it."""
 
-from typing import TYPE_CHECKING
+import polars as pl
 
 from ..atomic import StrPath
+from ..engine.runtime import Runtime
+from ..errors import InputError
+from .delimited import Delimited
+from .parquet import Parquet
+from .request import Request
+from .sheet import Sheet
+from .source import Source, opened
+from .text import Text
+from .workbook import write_as_text
 
-if TYPE_CHECKING:
-    import polars as pl
+#: More would only hold more blocks in memory, since one thread gathers what the others read.
+_MOST_THREADS = 8
 
 
-def read_text_table(path: StrPath) -> "pl.DataFrame":
+def open_sheet(source: Source, request: Request, header: bool = False) -> Sheet:
+    """``header=True`` says that there is one; otherwise the content tells."""
+    path, notes = source.path, []
+    if source.container == "workbook":
+        notes = write_as_text(source.path, request.sheet, path := source.scratch / "sheet")
+    elif request.sheet is not None:
+        raise InputError("sheet=... applies only to a workbook")
+    elif source.container == "parquet":
+        return Parquet(path)
+    elif source.container != "text":
+        raise InputError("this is not a table; give CSV, TSV, xlsx or Parquet")
+    threads = min(Runtime(request.threads).threads, _MOST_THREADS)
+    return Delimited(Text(path, Runtime(threads, progress=request.progress)), header, notes)
+
+
+def read_text_table(path: StrPath) -> pl.DataFrame:
     """A table with a header (CSV, TSV, xlsx or Parquet, perhaps gzipped), with every cell as text and blanks null."""
-    import polars as pl
-
-    with open(path, "rb") as file:
-        first = file.readline()
-    return pl.read_csv(
-        str(path), separator=max("\t,;", key=lambda mark: first.count(mark.encode())), infer_schema=False
-    )
+    with opened(path) as source:
+        sheet = open_sheet(source, Request(), header=True)
+        titles, columns = [heading or f"column_{at + 1}" for at, heading in enumerate(sheet.headings)], sheet.headings
+        if repeated := [title for at, title in enumerate(titles) if title in titles[:at]]:
+            raise InputError(f"several columns are called {repeated[0]!r}")
+        parts = sheet.batches(
+            range(len(columns)), lambda batch: pl.DataFrame({title: batch.text(at) for at, title in enumerate(titles)})
+        )
+        return pl.concat([pl.DataFrame(schema=dict.fromkeys(titles, pl.String)), *parts])

@@ -1,0 +1,136 @@
+"""A list of pairs: two names and a value in each row."""
+
+import pickle
+import re
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from ..engine.arrays import Array
+from ..errors import InputError
+from ..inputs import Graph
+from ..inputs.frames import precision_of
+from ..inputs.register import Register
+from ..scale import Scale
+from .conditions import Conditions
+from .meaning import Evidence
+from .objects import Objects, read_objects
+from .pair_columns import PairColumns, pair_columns
+from .request import FOR_PAIRS, Found, Request, counted
+from .sheet import Batch, Sheet
+
+_IN_MEMORY = 32 * 2**20
+_ADVICE = "; write inf for a pair that is never linked, or drop such rows with where=..."
+
+
+class Pairs(NamedTuple):
+    u: Array
+    v: Array
+    value: Array
+
+    def take(self, rows: Array) -> "Pairs":
+        return self if rows.all() else Pairs(*(column[rows] for column in self))
+
+    def keys(self) -> Array:
+        """One number for each pair, whichever end comes first."""
+        return np.minimum(self.u, self.v).astype(np.int64) << 32 | np.maximum(self.u, self.v)
+
+
+def _joined(parts: Iterable[Pairs]) -> Pairs:
+    return Pairs(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+class _Spool:
+    """Batches of pairs, which move to a temporary file once they are many, and can be gone through repeatedly."""
+
+    def __init__(self, stack: ExitStack) -> None:
+        self._file, self._count = stack.enter_context(tempfile.SpooledTemporaryFile(_IN_MEMORY)), 0
+
+    def append(self, pairs: Pairs) -> None:
+        pickle.dump(pairs, self._file, pickle.HIGHEST_PROTOCOL)
+        self._count += 1
+
+    def __iter__(self) -> Iterator[Pairs]:
+        self._file.seek(0)
+        return (pickle.load(self._file) for _ in range(self._count))
+
+
+def read_pairs(sheet: Sheet, request: Request) -> Found:
+    """With ``max_height``, memory goes only to the names and to the pairs that come within it."""
+    request.allow("a list of pairs", *FOR_PAIRS, "objects", "columns", "where")
+    columns = pair_columns(sheet, request)
+    objects = None if request.objects is None else read_objects(request.objects)
+    register, evidence = Register(objects.names if objects else ()), Evidence(sheet.headings[columns.value])
+    with ExitStack() as stack:
+        parts: list[Pairs] | _Spool = [] if request.max_height is None else _Spool(stack)
+        rows = met = 0
+        for count, pairs in _numbered(sheet, columns, Conditions(sheet, request.where), register):
+            selves = pairs.u == pairs.v
+            parts.append(others := pairs.take(~selves))
+            evidence.add(pairs.value[selves], others.value)
+            rows, met = rows + count, met + len(selves)
+        _check_names(sheet, columns, register.names, objects)
+        meaning = evidence.meaning(request.similarity)
+        if isinstance(parts, _Spool):
+            parts = _near(parts, meaning.similarity, request.max_height)
+    pairs = _joined(parts) if parts else Pairs(*np.empty((3, 0), np.int32))
+    del parts
+    rule = request.symmetrize or columns.symmetrize
+    graph = Graph(*pairs, names=register.names, similarity=meaning.similarity, symmetrize=rule)
+    notes = [counted(graph.pair_count, "pair") + ("" if request.max_height is None else " near enough"), meaning.note]
+    if len(sheet.headings) > 3:
+        notes.append("from the columns " + ", ".join(repr(sheet.title(column)) for column in columns[:3]))
+    if columns.symmetrize and not request.symmetrize:
+        notes.append(f"the {rule} of both directions, as {columns.program} takes it")
+    if request.where:
+        notes.append(f"{met:,} of {counted(rows, 'row')} meet the conditions")
+    return Found(graph, f"{columns.program} pairs" if columns.program else "a list of pairs", notes)
+
+
+def _numbered(
+    sheet: Sheet, columns: PairColumns, conditions: Conditions, register: Register
+) -> Iterator[tuple[int, Pairs]]:
+    """For each batch, its number of rows and those that meet the conditions. The others still name objects."""
+
+    def parse(batch: Batch) -> tuple[pl.Series, pl.Series, Array, Array]:
+        kept = conditions.hold(batch)
+        values = batch.keep(kept).numbers([columns.value], advice=_ADVICE)[:, 0]
+        return batch.names(columns.one), batch.names(columns.other), kept, values
+
+    for one, other, kept, values in sheet.batches([*columns[:3], *conditions.columns], parse):
+        ends = register.positions(one, other)
+        u, v = (ends if kept.all() else ends[kept]).T
+        yield len(kept), Pairs(u, v, values)
+
+
+def _check_names(sheet: Sheet, columns: PairColumns, names: pl.Series, objects: Objects | None) -> None:
+    if not len(names):
+        raise InputError("there are no pairs below the header")
+    if objects and (strangers := [name for name in names[len(objects.names) :][:2] if name != objects.heading]):
+        raise InputError(f"{strangers[0]!r} is in a pair, but not in the list of objects=...")
+    *ends, value = (sheet.headings[column] for column in columns[:3])
+    if sheet.has_header and re.search(r"^#|\d", value) and names.is_in(ends).any():
+        raise InputError(f"the first row looks like a pair, but {value!r} is not a number")
+
+
+def _near(parts: Iterable[Pairs], similarity: bool, height: float | None) -> list[Pairs]:
+    """The rows within a height, and all other rows of the same pairs, which may contradict them or change a mean."""
+
+    def within(part: Pairs) -> Array:
+        scale = Scale(similarity, precision_of(part.value))
+        return ~(scale.flip(part.value.astype(np.float64, copy=False)) > scale.level(height))
+
+    near = [part.take(within(part)) for part in parts]
+    keys = np.concatenate([[np.iinfo(np.int64).max], *(part.keys() for part in near)])
+    keys.sort()
+    for part in parts:
+        far = part.take(~within(part))
+        # Sorted keys are found many times faster, and most lists have none to find.
+        wanted = np.sort(far_keys := far.keys())
+        if len(repeated := wanted[keys[keys.searchsorted(wanted)] == wanted]):
+            near.append(far.take(np.isin(far_keys, repeated)))
+    return near

@@ -1,0 +1,109 @@
+"""Allele profiles: one row for each isolate, and one column for each locus."""
+
+import re
+
+import numpy as np
+import polars as pl
+
+from ..engine.arrays import Array
+from ..errors import InputError
+from ..inputs import Points
+from ..inputs.register import Register
+from .cells import MISSING
+from .request import Found, Request, counted
+from .rows import left_out, name_column, read_rows
+from .sheet import Batch, Sheet, simplified
+
+#: chewBBACA's reasons for not calling an allele.
+_FAILURES = frozenset(["LNF", "PLNF", "ASM", "ALM", "NIPH", "NIPHEM", "PLOT3", "PLOT5", "LOTSC", "PAMA"])
+_UNCALLED = MISSING | _FAILURES | {"_", "0", "-1"}
+#: A number, which may be marked as newly inferred, and a hash. Cells are put in capitals first.
+_NUMBERED = r"^(?:INF-)?\*?0*(\d+)(?:[.,]0+)?$"
+_HASH = r"^(?:INF-)?\*?([0-9A-F]{8,})$"
+_ALLELE = re.compile(f"{_NUMBERED}|{_HASH}")
+_NOT_A_LOCUS = re.compile(r"(cg|wg|r|mlst )?st|sequence type|clonal complex|cc|hc\d+.*|scheme|lineage|year")
+#: Allele numbers below this are their own codes.
+_SMALL = 2**16
+
+
+def shows_profiles(sheet: Sheet) -> bool:
+    """Whether the first rows hold what only allele profiles do."""
+    cells = {cell.upper() for row in sheet.head[sheet.has_header :] for cell in row[1:]}
+    typed = {"st", "cgst"} & set(map(simplified, sheet.headings)) or sheet.headings[0].lstrip("#") == "FILE"
+    marked = any(cell in _FAILURES or cell.startswith("INF-") for cell in cells)
+    hashed = sum(any(re.match(_HASH, cell.upper()) and len(cell) >= 16 for cell in sample) for sample in sheet.samples)
+    return bool(typed or marked or 2 * hashed > len(sheet.headings)) and could_be_profiles(sheet)
+
+
+def could_be_profiles(sheet: Sheet) -> bool:
+    """Whether several columns could be loci, and no other column holds numbers."""
+    loci = set(_loci(sheet, 0))
+    return len(loci) > 1 and all(at in loci or at == 0 or _is_type(sheet, at) for at in sheet.holding("numbers"))
+
+
+def _is_type(sheet: Sheet, column: int) -> bool:
+    return bool(_NOT_A_LOCUS.fullmatch(simplified(sheet.headings[column])))
+
+
+def _loci(sheet: Sheet, name: int | None) -> list[int]:
+    """The columns whose first cells are mostly alleles."""
+
+    def is_locus(sample: list[str]) -> bool:
+        called = set(map(str.upper, sample)) - _UNCALLED
+        alleles = sum(_ALLELE.match(cell) is not None for cell in called)
+        return 2 * alleles >= len(called) and not any(re.fullmatch(r"-?\d*[.,]\d*[1-9]\d*", cell) for cell in called)
+
+    return [
+        at
+        for at, sample in enumerate(sheet.samples)
+        if at != name and not _is_type(sheet, at) and (sheet.headings[at] or any(sample)) and is_locus(sample)
+    ]
+
+
+def read_profiles(sheet: Sheet, request: Request) -> Found:
+    request.allow(
+        "allele profiles", "names", "objects", "columns", "where", *["metric"] * (request.metric == "alleles")
+    )
+    name = name_column(sheet, request)
+    if name is None and sheet.has_header and not request.columns and _is_type(sheet, 0):
+        name = 0  # a scheme's table of sequence types
+    loci = list(dict.fromkeys(map(sheet.column, request.columns))) or _loci(sheet, name)
+    if not loci:
+        raise InputError("no column holds allele numbers or hashes; choose the loci with columns=...")
+    register = Register()
+
+    def parse(batch: Batch) -> tuple[Array, Array, pl.Series]:
+        """The codes of small numbers, and the places and plain forms of all other alleles."""
+        cells = batch.cells(loci).rechunk().fill_null("0")
+        small = cells.cast(pl.UInt16, strict=False)
+        places = small.is_null().arg_true()
+        alleles, known = _plain(cells.gather(places))
+        for at in [] if request.columns else places.filter(~known)[:1]:
+            raise InputError(f"{batch.place_among(loci, at)}: {cells[at][:60]!r} is not an allele or a missing call")
+        small = small.scatter(places, numbered := alleles.cast(pl.UInt16, strict=False))
+        large = numbered.is_null()
+        return small.fill_null(0).to_numpy(), places.filter(large).to_numpy(), alleles.filter(large)
+
+    def finish(parsed: tuple[Array, Array, pl.Series]) -> Array:
+        codes, places, alleles = parsed
+        if len(places):
+            codes = codes.astype(np.uint32)
+            codes[places] = register.positions(alleles)[:, 0] + _SMALL
+        return codes.reshape(len(loci), -1).T
+
+    rows = read_rows(sheet, request, name, loci, parse, finish)
+    unused = [] if request.columns else sorted(set(range(len(sheet.headings))) - {name, *loci})
+    notes = [counted(len(loci), "locus", "loci"), "distances in differing alleles"]
+    notes += left_out(sheet, [at for at in unused if sheet.headings[at]], "as no loci") + rows.notes
+    return Found(Points(rows.values, "alleles", rows.names), "allele profiles", notes)
+
+
+def _plain(cells: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """Each allele in one spelling, with ``0`` for a missing call; and whether the cell has a known form."""
+    cell = pl.first().str.strip_chars().str.to_uppercase()
+    uncalled = pl.when(cell.is_in(_UNCALLED)).then(pl.lit("0"))
+    plain = pl.coalesce(uncalled, cell.str.extract(_NUMBERED), cell.str.extract(_HASH))
+    distinct = cells.unique()
+    forms = distinct.to_frame().select(plain=plain.fill_null(cell), known=plain.is_not_null())
+    forms = forms[Register(distinct).positions(cells)[:, 0]]
+    return forms["plain"], forms["known"]

@@ -1,0 +1,89 @@
+"""Make any input a plain file that can be read more than once, and tell from its first bytes what holds the data."""
+
+import gzip
+import os
+import shutil
+import sys
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from .. import archive
+from ..atomic import StrPath
+from ..errors import InputError
+
+Container = Literal["text", "npy", "parquet", "workbook", "tree"]
+
+
+class Source(NamedTuple):
+    path: Path
+    container: Container
+    #: A folder for temporary files, which goes away with the source.
+    scratch: Path
+
+
+def label(path: StrPath) -> str:
+    """The name of a file in messages."""
+    return "standard input" if path == "-" else os.fspath(path)
+
+
+@contextmanager
+def opened(path: StrPath) -> Iterator[Source]:
+    """Yield the file, or a temporary copy if it is a pipe or gzipped. Errors in its content get its name."""
+    with ExitStack() as stack:
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="threshlink-")))
+        try:
+            local = Path(path)
+            if path == "-":
+                local = _copy(sys.stdin.buffer, scratch / "piped")
+            elif not local.is_file():
+                local = _copy(stack.enter_context(open(path, "rb")), scratch / "piped")
+            if _start(local).startswith(b"\x1f\x8b"):
+                local = _unzipped(local, scratch / "unzipped")
+            yield Source(local, _container(local), scratch)
+        except InputError as error:
+            error.args = (f"{label(path)}: {error}",)
+            raise
+
+
+def _copy(stream: Any, target: Path) -> Path:
+    with target.open("wb") as file:
+        shutil.copyfileobj(stream, file, 2**20)
+    return target
+
+
+def _unzipped(path: Path, target: Path) -> Path:
+    try:
+        with gzip.open(path) as stream:
+            return _copy(stream, target)
+    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+        raise InputError(f"the gzip data is damaged or cut short: {error}") from error
+
+
+def _start(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(64)
+
+
+def _container(path: Path) -> Container:
+    start = _start(path)
+    if start.startswith(b"\x93NUMPY"):
+        return "npy"
+    if start.startswith(b"PAR1") and not start[4:5].decode("latin-1").isprintable() and start[4:5] not in b"\t\r\n":
+        return "parquet"
+    if start.startswith(b"PK\x03\x04"):
+        # The header is a saved tree's first member, which shows even if the end of the file is lost.
+        return "tree" if archive.HEADER.encode() in start or _holds_tree(path) else "workbook"
+    return "workbook" if start.startswith(b"\xd0\xcf\x11\xe0") else "text"
+
+
+def _holds_tree(path: Path) -> bool:
+    try:
+        with zipfile.ZipFile(path) as bundle:
+            return archive.HEADER in bundle.namelist()
+    except (zipfile.BadZipFile, NotImplementedError, ValueError, OSError) as error:
+        raise InputError(f"the zip data is damaged or cut short: {error}") from error

@@ -1,0 +1,32 @@
+"""A sheet of an Excel or OpenDocument workbook, as tab-separated text."""
+
+from pathlib import Path
+
+import polars as pl
+
+from ..errors import InputError, require
+from .request import listed
+
+
+def write_as_text(path: Path, sheet: str | None, target: Path) -> list[str]:
+    """Write a sheet, by default the first, with its rows on the same lines. Returns notes for the user."""
+    fastexcel = require("fastexcel", "excel")
+    try:
+        book = fastexcel.read_excel(path.read_bytes())
+        if sheet is not None and sheet not in book.sheet_names:
+            raise InputError(f"there is no sheet {sheet!r}; there are {listed(book.sheet_names)}")
+        texts, values = (
+            book.load_sheet(sheet or 0, header_row=None, skip_rows=0, dtypes=dtype).to_polars()
+            for dtype in ("string", "float")
+        )
+    except (fastexcel.FastExcelError, pl.exceptions.PanicException) as error:
+        raise InputError(f"cannot read it as a workbook: {str(error).partition(chr(10))[0]}") from error
+    pl.select(map(_in_full, texts, values)).write_csv(target, separator="\t", include_header=False)
+    others = len(book.sheet_names) > 1 and sheet is None
+    return [f"used the first of the sheets {listed(book.sheet_names)}"] if others else []
+
+
+def _in_full(texts: pl.Series, values: pl.Series) -> pl.Expr:
+    """As text, a number comes with nine decimals at most. Text such as ``007`` stays as it is."""
+    rounded = pl.lit(texts).cast(pl.Float64, strict=False) != values
+    return pl.when(rounded).then(pl.lit(values).cast(pl.String)).otherwise(texts).alias(texts.name)
