@@ -19,7 +19,7 @@ COMMANDS = {
     "explore": "Write a page on which to move the threshold.",
 }
 
-_KEYWORDS = "columns|format|max_height|memory|method|metric|objects|symmetrize|threads|ties|where"
+_KEYWORDS = "columns|format|max_height|memory|method|metric|names|objects|sheet|symmetrize|threads|ties|where"
 #: The library's keywords in a message, and the flags that stand for them. The first leaves quoted names as they are.
 _FLAGS = re.compile(
     rf"""(?<!\w)(?:'[^']*'|(?P<switch>similarity|standardize)=(?P<on>True|False)|(?P<k>k)=(?=\d)

@@ -91,12 +91,16 @@ class Reading:
         The columns to use, by name or number: A,B,VALUE of a list of pairs, or else the features or loci.
     where
         Keep only the rows that meet a condition, such as 'Align_fraction_ref>=50'. May be repeated.
+    names
+        The column that names the rows of features or profiles.
     metric
         The distance between rows of features: euclidean (the default), cosine, cityblock, haversine, and others.
     p
         The power of the minkowski metric.
     standardize
         Scale each feature to a mean of 0 and a standard deviation of 1.
+    sheet
+        The sheet of a workbook. By default the first.
     """
 
     format: Format | None = None
@@ -105,9 +109,11 @@ class Reading:
     objects: str | None = None
     columns: Annotated[tuple[str, ...], Parameter(converter=_items, show_default=False)] = ()
     where: Annotated[tuple[str, ...], Parameter(show_default=False)] = ()
+    names: str | None = None
     metric: str | None = None
     p: Annotated[float | None, Parameter(name="--p")] = None
     standardize: Annotated[bool, Parameter(show_default=False)] = False
+    sheet: str | None = None
 
     def read_or_load(self, file: str, max_height: float | None = None) -> Data | Dendrogram:
         """The data in a file, or the tree if it is a saved one. Pairs beyond ``max_height`` may be left out."""

@@ -102,7 +102,7 @@ def read_file(path: StrPath, request: Request) -> tuple[Data | Dendrogram, str]:
                 raise InputError(str(error).replace(str(source.path), "this", 1)) from error
             return tree, f"read {label(path)} as a saved tree: {counted(tree.n, 'object')}, {tree.method} linkage"
         data, kind, notes = _read_data(source, request)
-    return data, f"read {label(path)} as {kind}: {', '.join([counted(data.n, 'object'), *notes])}"
+    return data, f"read {label(path)} as {kind}: {'; '.join([counted(data.n, 'object'), *notes])}"
 
 
 def _read_data(source: "Source", request: Request) -> Found:

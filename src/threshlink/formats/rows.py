@@ -59,7 +59,8 @@ def read_rows(
         return kept, None if name is None else batch.names(name), parse(batch)
 
     kept, names, blocks = [np.zeros(0, np.bool_)], [], []
-    for rows, some_names, parsed in sheet.batches([*columns, *conditions.columns, *[name] * (name is not None)], work):
+    needed = [*columns, *conditions.columns] + ([] if name is None else [name])
+    for rows, some_names, parsed in sheet.batches(needed, work):
         kept.append(rows)
         names += [] if some_names is None else some_names.to_list()
         blocks.append(finish(parsed))
