@@ -14,13 +14,25 @@ if TYPE_CHECKING:
     from .decisions.changes import cluster_changes
     from .decisions.metadata import match_metadata
     from .decisions.tables import cluster_table, merge_table
+    from .explain.steps import steps
+    from .explain.why import why
+    from .view.explorer import explore
+    from .view.heatmap import heatmap
+    from .view.panels import plot_steps
+    from .view.text import text_tree
 
-#: Names whose modules import Polars, and so are loaded on first use.
+#: Names that are loaded on first use, which keeps Polars and the views out of a plain import.
 _LATE = {
     "cluster_changes": "decisions.changes",
     "cluster_table": "decisions.tables",
     "match_metadata": "decisions.metadata",
     "merge_table": "decisions.tables",
+    "steps": "explain.steps",
+    "why": "explain.why",
+    "explore": "view.explorer",
+    "heatmap": "view.heatmap",
+    "plot_steps": "view.panels",
+    "text_tree": "view.text",
 }
 
 __all__ = [
@@ -32,12 +44,18 @@ __all__ = [
     "Points",
     "cluster_changes",
     "cluster_table",
+    "explore",
+    "heatmap",
     "linkage",
     "load",
     "match_metadata",
     "merge_table",
+    "plot_steps",
     "read",
+    "steps",
+    "text_tree",
     "threshold_graph",
+    "why",
 ]
 
 

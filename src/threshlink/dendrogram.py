@@ -174,6 +174,27 @@ class Dendrogram:
         from_first = self.similarity or (self.levels[:1] < 0).any()
         return newick(self.children, self.levels - self.levels[:1] if from_first else self.levels, self.names)
 
+    def plot(self, height: float | None = None, k: int | None = None, **options: Any) -> Any:
+        """Draw the tree with Matplotlib, coloured as `cut` labels it, and return the axes.
+
+        Parameters
+        ----------
+        height, k : optional
+            The cut to draw, as in `cut`.
+        orientation : {"top", "bottom", "left", "right"}
+            The side of the root.
+        color_by : sequence or mapping, optional
+            A value for each object, in input order or by name, to colour the leaves by.
+        ax : matplotlib.axes.Axes, optional
+        size : (float, float), optional
+            Of a new figure, in inches. Names are drawn if they fit, and by default it grows to fit 300.
+        path : str or path, optional
+            Save the figure there, as PNG, SVG or PDF.
+        """
+        from .view.tree import plot_tree  # views build on this module
+
+        return plot_tree(self, height, k, **options)
+
     def save(self, path: StrPath) -> None:
         """Write the tree to a file that `load` reads, in this and every later release."""
         archive.write(path, self._parts())

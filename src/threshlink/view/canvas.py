@@ -25,10 +25,11 @@ def new_figure(size: tuple[float, float], path: StrPath | None = None) -> Any:
     """A figure of so many inches. One that is bound for a ``path`` stays out of pyplot, so no window opens."""
     if not all(1 <= side <= _MOST_INCHES for side in size):
         raise InputError(f"each side of a figure must be from 1 to {_MOST_INCHES} inches, not {tuple(size)}")
+    layout = require("matplotlib.layout_engine", "plot").ConstrainedLayoutEngine(h_pad=0.07, w_pad=0.07)
     if path is None:
-        return require("matplotlib.pyplot", "plot").figure(figsize=size, layout="constrained")
+        return require("matplotlib.pyplot", "plot").figure(figsize=size, layout=layout)
     figure_format(path)
-    return require("matplotlib.figure", "plot").Figure(figsize=size, layout="constrained")
+    return require("matplotlib.figure", "plot").Figure(figsize=size, layout=layout)
 
 
 def save_figure(figure: Any, path: StrPath | None) -> None:

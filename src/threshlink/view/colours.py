@@ -20,7 +20,7 @@ def colour(index: int) -> str:
     """The colour of that number: ten chosen ones, and then hues that step round the wheel by the golden angle."""
     if index < len(_FIRST):
         return _FIRST[index]
-    hue, lightness, saturation = index * 0.381966 % 1, 0.36 + index * 0.7549 % 1 * 0.26, 0.5 + index * 0.5698 % 1 * 0.25
+    hue, lightness, saturation = index * 0.381966 % 1, 0.38 + index * 0.7549 % 1 * 0.2, 0.4 + index * 0.5698 % 1 * 0.2
     return "#" + bytes(round(255 * part) for part in colorsys.hls_to_rgb(hue, lightness, saturation)).hex()
 
 

@@ -1,0 +1,1 @@
+"""Why the clusters are what they are."""

@@ -1,0 +1,116 @@
+"""Where the leaves and links of a dendrogram go. Every view draws from this."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..dendrogram import Dendrogram
+from ..engine.arrays import Array
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The tree that some of the leaves span: any two of them join exactly where they do in the whole tree.
+
+    Its nodes are the leaves from left to right, and then the links from the lowest up.
+
+    Attributes
+    ----------
+    leaves : ndarray
+        The objects shown.
+    merges, children : ndarray
+        Each link's merge in the whole tree, and its left and right node.
+    x, level, first : ndarray
+        Each node's place along the whole leaf order, its level, and its leftmost leaf.
+    roots : ndarray
+        The nodes with no link above them.
+    base, top : float
+        The level at which leaves stand, and the highest level of interest.
+    """
+
+    leaves: Array
+    merges: Array
+    children: Array
+    x: Array
+    level: Array
+    first: Array
+    roots: Array
+    base: float
+    top: float
+
+
+def even_positions(n: int, most: int) -> Array:
+    """Evenly spaced positions in the leaf order, with both ends."""
+    return np.linspace(0, n - 1, min(n, most)).round().astype(np.intp)
+
+
+def telling_positions(tree: Dendrogram, most: int) -> Array:
+    """Evenly spaced positions, and those that it takes to show every one of the highest merges."""
+    if tree.n <= most:
+        return np.arange(tree.n)
+    return np.union1d(even_positions(tree.n, most - most // 4), tree.runs_after(tree.n - most // 4))
+
+
+def level_range(tree: Dendrogram, *others: float) -> tuple[float, float]:
+    """The base and the top of a tree's axis, which also takes in the other finite levels."""
+    levels = np.concatenate([tree.levels[:1], tree.levels[-1:], [tree.scale.level(tree.max_height), *others]])
+    levels = levels[np.isfinite(levels)]
+    low, top = (float(levels.min()), float(levels.max())) if len(levels) else (0.0, 0.0)
+    # Distances stand on zero. Similarities have no such floor, so the leaves get a short stem.
+    base = 0.0 if low >= 0 and not tree.similarity else low - 0.05 * (top - low or abs(low) or 1)
+    return base, top if top > base else base + 1
+
+
+def lay_out(tree: Dendrogram, positions: Array, *other_levels: float) -> Layout:
+    """The layout of the leaves at the given rising positions in ``tree.order``."""
+    count = len(positions)
+    gaps = np.maximum.reduceat(tree.joins[: positions[-1]], positions[:-1]) if count > 1 else tree.joins[:0]
+    closed = np.argsort(gaps)[: np.count_nonzero(gaps < len(tree.levels))]
+    x, first, last = positions.astype(float).tolist(), list(range(count)), list(range(count))
+    # Each gap closes between the node that ends at the leaf on its left and the one that starts on its right.
+    ending, starting, children = list(range(count)), list(range(count)), []
+    for gap in closed.tolist():
+        left, right = ending[gap], starting[gap + 1]
+        starting[first[left]] = ending[last[right]] = len(x)
+        children.append((left, right))
+        x.append((x[left] + x[right]) / 2)
+        first.append(first[left])
+        last.append(last[right])
+    base, top = level_range(tree, *other_levels)
+    return Layout(
+        leaves=tree.order[positions],
+        merges=gaps[closed],
+        children=np.array(children, np.intp).reshape(-1, 2),
+        x=np.array(x),
+        level=np.append(np.full(count, base), tree.levels[gaps[closed]]),
+        first=np.array(first),
+        roots=np.setdiff1d(np.arange(len(x)), children),
+        base=base,
+        top=top,
+    )
+
+
+@dataclass(frozen=True)
+class Cut:
+    """A cut as it is drawn: the merges that it keeps, its labels, and the level of its line."""
+
+    kept: int
+    labels: Array
+    level: float
+
+
+def find_cut(tree: Dendrogram, height: float | None, k: int | None) -> Cut | None:
+    """The line of a cut into ``k`` clusters runs halfway between the last merge kept and the next."""
+    if height is None and k is None:
+        return None
+    kept = tree.merges_within(height, k)
+    if k is None:
+        return Cut(kept, tree.labels_after(kept), tree.scale.level(height))
+    base, top = level_range(tree)
+    below = tree.levels[kept - 1] if kept else base
+    above = tree.levels[kept] if kept < len(tree.levels) else top + 0.06 * (top - base)
+    return Cut(kept, tree.labels_after(kept), float(below / 2 + above / 2))
+
+
+def leaf_names(tree: Dendrogram, leaves: Array) -> list[str]:
+    return [str(leaf) if tree.names is None else tree.names[leaf] for leaf in leaves.tolist()]
