@@ -13,16 +13,24 @@ _NEIGHBOURS, _ROUNDS = 6, 100
 def place_nodes(data: Data, leaves: Array, levels: Array, aspect: float = 1.0) -> Array:
     """Points in the unit square for objects in leaf order, given the levels between them.
 
-    Points of a plane keep their places. Of others, a few go on a circle, and more fill an oval so many times as wide
+    Points of a plane or a map keep their places. Of others, a few go on a circle, and more fill an oval so many times as wide
     as it is high.
     """
     count = len(leaves)
     angles = np.pi / 2 - 2 * np.pi * np.arange(count) / count
     places = np.c_[np.cos(angles), np.sin(angles)]
-    if isinstance(data, Points) and data.metric in _PLANE_METRICS and isinstance(data.rows, np.ndarray):
-        if data.rows.shape[1] == 2:
+    if isinstance(data, Points) and isinstance(data.rows, np.ndarray):
+        if data.metric == "haversine":
+            return _fit(_as_map(data.rows[leaves]))
+        if data.metric in _PLANE_METRICS and data.rows.shape[1] == 2:
             return _fit(data.rows[leaves].astype(float))
     return _fit(places if count <= _MOST_ON_A_CIRCLE else _relax(places, levels, aspect))
+
+
+def _as_map(unit_vectors: Array) -> Array:
+    """Longitude and latitude, centred on the places so that the date line does not cut through them."""
+    east, latitude = unit_vectors[:, 0] + 1j * unit_vectors[:, 1], np.arcsin(unit_vectors[:, 2])
+    return np.c_[np.angle(east * (east.mean().conjugate() or 1)) * np.cos(latitude.mean()), latitude]
 
 
 def _fit(places: Array) -> Array:
