@@ -13,8 +13,8 @@ _NEIGHBOURS, _ROUNDS = 6, 100
 def place_nodes(data: Data, leaves: Array, levels: Array, aspect: float = 1.0) -> Array:
     """Points in the unit square for objects in leaf order, given the levels between them.
 
-    Points of a plane or a map keep their places. Of others, a few go on a circle, and more fill an oval so many times as wide
-    as it is high.
+    Points of a plane or a map keep their places. Of others, a few go on a circle, and more fill an oval that is about
+    ``aspect`` times as wide as it is high.
     """
     count = len(leaves)
     angles = np.pi / 2 - 2 * np.pi * np.arange(count) / count
