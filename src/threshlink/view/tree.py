@@ -164,6 +164,7 @@ def name_leaves(axis: Any, tree: Dendrogram, leaves: Array, groups: Groups | Non
     font = min(10.0, room)
     turned = axis.axis_name == "x" and max(map(len, names)) * font * 0.8 > room
     axis.set_ticks(range(tree.n), names, fontsize=font, rotation=90 * turned, **as_typed(names))
+    axis.set_label_coords(0, 0)  # placing the empty label would measure every name again on each pass
     if groups:
         for label, colour in zip(axis.get_ticklabels(), groups.colours(leaves), strict=True):
             label.set_color(MUTED if colour == NO_COLOUR else colour)
