@@ -15,6 +15,9 @@ from .request import counted
 from .sheet import Batch, Result, Sheet, content_of
 from .text import Text, single_spaced, split_lines
 
+#: Each column of each batch has a cost of its own, so a table of very many takes larger batches still.
+_BATCH_BLOCKS = 5
+
 
 class Delimited(Sheet):
     """``header=True`` says that there is one; otherwise the content tells."""
@@ -59,7 +62,8 @@ class Delimited(Sheet):
         return sum(1 for _ in islice(filled, most + 1))
 
     def batches(self, columns: Sequence[int], work: Callable[[Batch], Result]) -> Iterator[Result]:
-        return self.text.each(lambda span: work(self._batch(span, sorted(set(columns)))))
+        blocks = _BATCH_BLOCKS * (1 + len(columns) // 2000)
+        return self.text.each(lambda span: work(self._batch(span, sorted(set(columns)))), blocks)
 
     def _batch(self, span: range, columns: list[int]) -> Batch:
         block, above = self.text.block(span), 0
@@ -80,7 +84,8 @@ class Delimited(Sheet):
         if extra.null_count() < len(extra):
             for row in (extra.str.strip_chars() != "").arg_true()[:1]:
                 raise InputError(f"{describe(row)} has more than the table's {counted(width, 'column')}")
-        batch = Batch(self, frame, np.arange(frame.height), describe)
+        padded = b" " in block or not block.isascii() or (self.separator != "\t" and b"\t" in block)
+        batch = Batch(self, frame, np.arange(frame.height), describe, padded)
         if not batch.text(columns[0]).has_nulls():
             return batch
         # A row is blank only if the cells that nobody asked for are too.

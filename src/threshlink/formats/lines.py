@@ -15,6 +15,9 @@ from .text import single_spaced, split_lines
 
 #: Stands for a separator within a cell.
 HIDDEN = b"\x1e"
+_HEADING = b"cell"
+#: A matrix of this size is clustered by the kernels, so the one that parses it costs little more to load.
+_BLOCKS_FOR_KERNEL = 8
 _QUOTED = re.compile(rb'"((?:[^"]|"")*)"')
 
 
@@ -70,30 +73,30 @@ class Lines:
             yield from parts
 
     def _parse(self, lines: list[tuple[Line, bool]]) -> list[Array]:
-        texts, parts = list(split_lines(self.sheet.text.block(lines[0][0].span))), [b"cell"]
+        texts, parts = list(split_lines(self.sheet.text.block(lines[0][0].span))), [memoryview(_HEADING)]
         for line, named in lines:
             if line.cells > named:
                 text = self._tidy(texts[line.place_in_span])
-                parts.append(memoryview(text)[text.find(self._mark) + 1 if named else 0 :])  # type: ignore[arg-type]
+                parts.append(memoryview(text)[text.find(self._mark) + 1 if named else 0 :])
         ends = np.cumsum([line.cells - named for line, named in lines])
 
         def place(at: int) -> str:
             row = int(ends.searchsorted(at, "right"))
             return f"line {lines[row][0].number}, column {lines[row][0].cells - (ends[row] - at) + 1}"
 
-        return np.split(self._numbers(self._mark.join([*parts, b""]), place), ends[:-1])
+        return np.split(self._numbers(self._mark.join([*parts, b""]), ends[-1], place), ends[:-1])
 
-    def _numbers(self, text: bytes, place: Callable[[int], str]) -> Array:
+    def _numbers(self, text: bytes, count: int, place: Callable[[int], str]) -> Array:
         """With the separator as the end of a line, all the cells are one column, which Polars reads at full speed."""
+        if len(self.sheet.text.spans) >= _BLOCKS_FOR_KERNEL and not self.sheet.decimal_comma:
+            from ..engine.decimals import parse_decimals
 
-        def column(dtype: type[pl.DataType]) -> pl.Series:
-            options = {"separator": "\n", "eol_char": self._mark.decode(), "quote_char": None}
-            return pl.read_csv(text, schema={"cell": dtype}, **options).to_series()  # type: ignore[arg-type]
-
-        try:
-            if not self.sheet.decimal_comma:
-                return column(pl.Float64).to_numpy()
-        except pl.exceptions.ComputeError:
-            pass
-        cells = column(pl.String).str.replace_all(HIDDEN.decode(), self._mark.decode(), literal=True)
+            values = np.empty(count)
+            if parse_decimals(np.frombuffer(text, np.uint8, offset=len(_HEADING) + 1), self._mark[0], values):
+                return values
+        mark = self._mark.decode()
+        table = pl.read_csv(text, separator="\n", eol_char=mark, quote_char=None, infer_schema=False)
+        cells = table.to_series()
+        if HIDDEN in text:
+            cells = cells.str.replace_all(HIDDEN.decode(), mark, literal=True)
         return numbers(cells, self.sheet.decimal_comma, place)

@@ -3,7 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, TypeVar
 
@@ -107,15 +107,17 @@ class Batch:
     #: Where each row was before any were dropped, and the words for such a place.
     origins: Array
     describe: Callable[[int], str]
+    #: False where it is known that no cell has spaces around it.
+    padded: bool = True
 
     def __len__(self) -> int:
         return self.frame.height
 
     def keep(self, rows: Array) -> "Batch":
-        return self if rows.all() else Batch(self.sheet, self.frame.filter(rows), self.origins[rows], self.describe)
+        return self if rows.all() else replace(self, frame=self.frame.filter(rows), origins=self.origins[rows])
 
     def as_text(self) -> "Batch":
-        return Batch(self.sheet, self.frame.cast(pl.String), self.origins, self.describe)
+        return replace(self, frame=self.frame.cast(pl.String))
 
     def place(self, row: int, column: int) -> str:
         return f"{self.describe(int(self.origins[row]))}, column {self.sheet.title(column)!r}"
@@ -130,7 +132,7 @@ class Batch:
 
     def text(self, column: int) -> pl.Series:
         """A column without spaces around its cells, and null where it is blank."""
-        cells = self.cells([column]).str.strip_chars()
+        cells = self.cells([column]).str.strip_chars() if self.padded else self.cells([column])
         return cells.replace("", None) if cells.str.len_bytes().min() == 0 else cells
 
     def names(self, column: int) -> pl.Series:

@@ -6,12 +6,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
-from ..engine.runtime import Runtime
+from ..engine.runtime import Runtime, spans
 from ..errors import InputError
 
 Result = TypeVar("Result")
 
-BLOCK_BYTES = 8 * 2**20
+#: A block of this size stays in the processor's cache while it is cut up.
+BLOCK_BYTES = 2 * 2**20
 #: A quote that is still open after so many lines is taken to be part of the text.
 _MOST_LINES_IN_QUOTES = 1000
 
@@ -25,7 +26,7 @@ class Text:
     @cached_property
     def spans(self) -> list[range]:
         """The bytes of each block. None ends within a quoted cell."""
-        spans: list[range] = []
+        found: list[range] = []
         buffer = bytearray(min(BLOCK_BYTES, self.path.stat().st_size))
         with self.path.open("rb") as file:
             while size := file.readinto(buffer):
@@ -34,8 +35,8 @@ class Text:
                 for _ in range(_MOST_LINES_IN_QUOTES):
                     if (quotes := quotes + file.readline().count(b'"')) % 2 == 0:
                         break
-                spans.append(range(start, file.tell()))
-        return spans
+                found.append(range(start, file.tell()))
+        return found
 
     def block(self, span: range) -> bytes:
         """Lines that end in ``\\n``, with each accent composed with its letter, so that a name has one spelling."""
@@ -52,16 +53,17 @@ class Text:
 
     def lines_before(self, span: range) -> int:
         """Counted only for a message, since it reads all that came before."""
-        return sum(self.block(earlier).count(b"\n") for earlier in self.spans[: self.spans.index(span)])
+        return sum(self.block(earlier).count(b"\n") for earlier in self.spans if earlier.start < span.start)
 
     def lines(self) -> Iterator[str]:
         """Each line with its end."""
         for span in self.spans:
             yield from (line.decode() + "\n" for line in split_lines(self.block(span)))
 
-    def each(self, work: Callable[[range], Result]) -> Iterator[Result]:
-        """Yield ``work(span)`` in order, computed on the threads."""
-        return self.runtime.each(work, self.spans, "Reading")
+    def each(self, work: Callable[[range], Result], blocks: int = 1) -> Iterator[Result]:
+        """Yield ``work(span)`` for so many blocks at a time, in order, computed on the threads."""
+        groups = [self.spans[some] for some in spans(len(self.spans), blocks)]
+        return self.runtime.each(work, [range(group[0].start, group[-1].stop) for group in groups], "Reading")
 
 
 def split_lines(block: bytes) -> Iterator[bytes]:

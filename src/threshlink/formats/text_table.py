@@ -5,6 +5,7 @@ import polars as pl
 from ..atomic import StrPath
 from ..engine.runtime import Runtime
 from ..errors import InputError
+from ..forks import need_polars_threads
 from .delimited import Delimited
 from .parquet import Parquet
 from .request import Request
@@ -19,6 +20,7 @@ _MOST_THREADS = 8
 
 def open_sheet(source: Source, request: Request, header: bool = False) -> Sheet:
     """``header=True`` says that there is one; otherwise the content tells."""
+    need_polars_threads()
     path, notes = source.path, []
     if source.container == "workbook":
         notes = write_as_text(source.path, request.sheet, path := source.scratch / "sheet")

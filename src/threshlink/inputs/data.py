@@ -11,6 +11,7 @@ import numpy as np
 
 from ..engine.arrays import LAST_LEVEL, Array, Edges, Merges, inverse
 from ..errors import InputError
+from ..forks import polars_in_doubt
 from ..scale import Scale
 
 MOST_OBJECTS = 2**30
@@ -27,14 +28,22 @@ def as_names(names: Iterable[Any] | None, n: int | None) -> tuple[str, ...] | No
     result = tuple(map(str, names.to_list() if hasattr(names, "to_list") else names))
     if n is not None and len(result) != n:
         raise InputError(f"there are {len(result)} names for {n} objects")
-    if len(set(result)) < len(result):
+    if _may_repeat(result) and len(set(result)) < len(result):
         name, count = Counter(result).most_common(1)[0]
         raise InputError(f"names must be unique, but {name!r} appears {count} times")
     return result
 
 
-def _sorted_positions(names: tuple[str, ...]) -> Array:
+def _may_repeat(names: tuple[str, ...]) -> bool:
+    """Many hashes sort in a fraction of the time that a set of them takes."""
     if len(names) < _MANY_NAMES:
+        return True
+    hashes = np.sort(np.fromiter(map(hash, names), np.int64, len(names)))
+    return bool((hashes[1:] == hashes[:-1]).any())
+
+
+def _sorted_positions(names: tuple[str, ...]) -> Array:
+    if len(names) < _MANY_NAMES or polars_in_doubt():
         return np.array(sorted(range(len(names)), key=names.__getitem__))
     import polars as pl  # its order, by UTF-8 bytes, is the order of code points
 

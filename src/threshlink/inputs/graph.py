@@ -7,25 +7,50 @@ from typing import Any
 import numpy as np
 
 from ..engine.arrays import LAST_LEVEL, Array, Edges, Merges, take
+from ..engine.runtime import spans
 from ..errors import InputError, choose, require
 from ..scale import Scale
 from .data import SYMMETRIZE, Data, as_names
-from .frames import as_numbers, precision_of
+from .frames import as_numbers, is_a, precision_of
 from .symmetry import reconcile
 
+_NAMES_AT_ONCE = 500_000
 
-def _encode(u: Any, v: Any, names: tuple[str, ...] | None) -> tuple[Array, Array, tuple[str, ...]]:
+
+def _as_ends(column: Any) -> Any:
+    """An array, or else a Polars series of text, which would be slow to make an array of."""
+    if is_a(column, "polars", "Series") and len(column) and column.dtype.to_python() is str:
+        return column
+    is_text = isinstance(column, list | tuple) and column and isinstance(column[0], str)
+    return np.asarray(column, object if is_text else None)
+
+
+def _as_text(column: Any) -> Any:
+    """A Polars series of names, with null for None and NaN."""
+    import polars as pl
+
+    if isinstance(column, pl.Series):
+        return column.cast(pl.String)
+    ends = column.tolist()
+    if set(map(type, ends)) != {str}:
+        ends = [str(end) if isinstance(end, str) or str(end) not in ("None", "nan", "<NA>") else None for end in ends]
+    return pl.Series(ends, dtype=pl.String)
+
+
+def _encode(u: Any, v: Any, names: tuple[str, ...] | None) -> tuple[Array, Array, Any]:
     """Turn two columns of names into positions: in ``names``, or else in order of first appearance."""
-    position = {name: index for index, name in enumerate(names or ())}
-    ends = np.column_stack([np.asarray(u, object), np.asarray(v, object)]).ravel().tolist()
-    codes = np.array([position.setdefault(str(end), len(position)) for end in ends], np.int32)
-    for name in position.keys() & {"None", "nan", "<NA>"}:
-        for at in np.flatnonzero(codes == position[name]):
-            if not isinstance(ends[at], str):
-                raise InputError(f"pair {at // 2} lacks the name of an object")
-    if names is not None and len(position) > len(names):
-        raise InputError(f"{list(position)[len(names)]!r} is in a pair, but not among the names")
-    return codes[0::2], codes[1::2], tuple(position)
+    from .register import Register
+
+    register, parts = Register(names or ()), []
+    for rows in spans(len(u), _NAMES_AT_ONCE):
+        ends = _as_text(u[rows]), _as_text(v[rows])
+        if lacking := [np.argmax(end.is_null().to_numpy()) for end in ends if end.has_nulls()]:
+            raise InputError(f"pair {rows.start + min(lacking)} lacks the name of an object")
+        parts.append(register.positions(*ends))
+    if names is not None and len(register.names) > len(names):
+        raise InputError(f"{register.names[len(names)]!r} is in a pair, but not among the names")
+    positions = np.concatenate(parts)
+    return positions[:, 0], positions[:, 1], register.names
 
 
 def _sort_order(keys: Array) -> Array:
@@ -81,12 +106,13 @@ class Graph(Data):
         choose("symmetrize", symmetrize, SYMMETRIZE)
         if n is not None and not isinstance(n, Integral):
             raise InputError(f"n must be a whole number, not {n!r}")
-        u, v, weight = np.asarray(u), np.asarray(v), as_numbers(weight, "weights")
-        if not u.shape == v.shape == weight.shape or u.ndim != 1:
+        u, v, weight = _as_ends(u), _as_ends(v), as_numbers(weight, "weights")
+        if not u.shape == v.shape == weight.shape or weight.ndim != 1:
             raise InputError(f"u, v and weight must be lists of one length, not {u.shape}, {v.shape}, {weight.shape}")
-        if u.size and {u.dtype.kind, v.dtype.kind} & set("fcb"):
+        kinds = {getattr(column.dtype, "kind", "U") for column in (u, v) if len(column)}
+        if kinds & set("fcb"):
             raise InputError("u and v must be integer positions or names; convert them with astype(int) or astype(str)")
-        if u.size and not {u.dtype.kind, v.dtype.kind} <= set("iu"):
+        if kinds - set("iu"):
             u, v, names = _encode(u, v, as_names(names, n))
         elif names is not None and not hasattr(names, "__len__"):
             names = list(names)

@@ -1,6 +1,7 @@
 """Number names in order of first appearance, a batch at a time.
 
 Polars' own categorical type takes several times as long for a million names, because it looks them up one by one.
+Nothing here needs Polars' threads, so it works in a forked process.
 """
 
 from collections.abc import Sequence
@@ -45,11 +46,8 @@ class Register:
             self._append(names + "", hashes[firsts])  # the sum is a copy, which lets the rest of the batch be freed
             positions[new] = self._find(hashes[new])
         positions = positions.reshape(-1, width)
-        checks = (
-            (pl.lit(self.names).gather(pl.Series(found.view(np.uint32))) == column).all()
-            for found, column in zip(positions.T, columns, strict=True)
-        )
-        if pl.select(pl.all_horizontal(checks)).item():
+        found = (self.names.gather(side.astype(np.uint32)) for side in positions.T)
+        if all((names == column).all() for names, column in zip(found, columns, strict=True)):
             return positions
         self._start(known, self._seed + 1)  # two names had one hash
         return self.positions(*columns)
