@@ -8,13 +8,19 @@ import numpy as np
 from .dendrogram import Dendrogram
 from .engine.numbering import merge_order
 from .engine.runtime import Progress, Runtime
+from .engine.walk import walk
+from .engine.warmup import stay_plain
 from .errors import choose
-from .inputs import as_data
-from .routes import find_merges
+from .inputs import Data, as_data
 from .ties import first_real_tie
 
 METHODS = ("single", "complete", "average", "weighted", "ward")
 TIES = ("name", "position", "scipy")
+
+
+def is_small(data: Data, runtime: Runtime) -> bool:
+    """Whether to do without the kernels."""
+    return stay_plain(data.pair_count + data.n) and runtime.client is None and runtime.allows(300 * data.pair_count)
 
 
 def linkage(
@@ -62,7 +68,13 @@ def linkage(
     runtime = Runtime(threads, memory, progress, client)
     data = as_data(data)
     scale, rank = data.scale, data.rank(ties)
-    merges, in_order = find_merges(data, method, ties == "scipy", rank, scale.level(max_height), runtime)
+    limit, in_order = scale.level(max_height), False
+    if method in METHODS[:2] and ties != "scipy" and is_small(data, runtime):
+        merges = walk(data.edges(limit), rank, method)
+    else:
+        from .routes import find_merges
+
+        merges, in_order = find_merges(data, method, ties == "scipy", rank, limit, runtime)
     data.check_merges(merges)
     order = merges.level.argsort(kind="stable") if in_order else merge_order(merges.a, merges.b, merges.level, rank)
     pairs = np.empty((len(order), 2), np.int32)

@@ -1,15 +1,169 @@
-"""Choose the engine for a job."""
+"""Choose the engine for a job. Importing this loads Numba."""
 
-from .engine.arrays import Array, Merges
+import numpy as np
+
+from .engine.arrays import LAST_LEVEL, NO_MERGES, Array, Edges, Merges, UnusableValue, inverse, join, rename, take
+from .engine.chain import chain
+from .engine.cliques import merge_cliques
+from .engine.complete import DENSE_CLUSTERS, complete
+from .engine.duplicates import merge_duplicates
+from .engine.kruskal import spanning_forest
+from .engine.measure import Measured
+from .engine.metrics import Alleles
+from .engine.prim import prim
 from .engine.runtime import Runtime
-from .engine.walk import walk
-from .inputs import Data
+from .engine.scan import EDGE_BYTES, at_most, pairs_within
+from .engine.scipy_order import prim_on_edges
+from .engine.single import candidates, single
+from .engine.source import Source
+from .engine.stored import Stored
+from .errors import InputError
+from .inputs import Data, Graph
+from .sources import exact_source, named, quickest
+
+#: Up to so many objects, single linkage of a stored matrix is quickest by Prim's algorithm.
+_PRIM_OBJECTS = 1500
+#: Up to so many points, all the distances are computed at once.
+_TINY = 256
+#: The least memory that the passes over tiles take for each object.
+_OBJECT_BYTES = 700
 
 
 def find_merges(
     data: Data, method: str, like_scipy: bool, rank: Array, limit: float, runtime: Runtime
 ) -> tuple[Merges, bool]:
     """All merges up to the level ``limit``, and whether equal levels are already in their final order."""
-    if like_scipy or method not in ("single", "complete"):
-        raise NotImplementedError
-    return walk(data.edges(limit), rank, method), False
+    if data.n == 1:
+        return NO_MERGES, True
+    try:
+        if method not in ("single", "complete"):
+            return _up_to(_averaging(data, method, like_scipy, rank, runtime), limit), True
+        if isinstance(data, Graph):
+            return _of_graph(data, method, like_scipy, rank, limit, runtime), like_scipy
+        source = exact_source(data, runtime)
+        if like_scipy:
+            return _in_scipys_order(source, method, rank, limit, runtime), True
+        return _of_source(source, method, rank, limit, runtime), False
+    except UnusableValue as error:
+        raise named(error, data) from None
+
+
+def find_edges(data: Data, level: float, runtime: Runtime) -> Edges:
+    """All pairs within a level."""
+    try:
+        with quickest(exact_source(data, runtime)) as source:
+            return pairs_within(source, level, runtime)
+    except UnusableValue as error:
+        raise named(error, data) from None
+
+
+def _up_to(merges: Merges, limit: float) -> Merges:
+    within = merges.level <= min(limit, LAST_LEVEL)
+    return merges if np.count_nonzero(within) == len(within) else take(merges, within)
+
+
+def _has_ties(merges: Merges) -> bool:
+    return bool(merges.contested.any() or (np.diff(np.sort(merges.level)) == 0).any())
+
+
+def _is_few(source: Source, method: str, runtime: Runtime) -> bool:
+    """Whether the dense algorithms are the quickest."""
+    if method == "single":
+        return source.n <= _PRIM_OBJECTS and isinstance(source, Stored)
+    return source.n <= DENSE_CLUSTERS and (isinstance(source, Stored) or not source.is_dear)
+
+
+def _dense(source: Source, method: str, like_scipy: bool, rank: Array, limit: float, runtime: Runtime) -> Merges:
+    if method == "single":
+        return _up_to(Merges.uncontested(prim(source, rank, like_scipy, runtime)), limit)
+    if like_scipy:  # its order at low levels depends on the high ones
+        return _up_to(chain(source, method, True, rank, np.inf, runtime), limit)
+    return chain(source, method, False, rank, limit, runtime)
+
+
+def _stored_if_tiny(source: Source) -> Source:
+    if isinstance(source, Measured) and source.n <= _TINY:
+        everyone = np.arange(source.n, dtype=np.int32)
+        return Stored(source.block(everyone, everyone))
+    return source
+
+
+def _of_source(source: Source, method: str, rank: Array, limit: float, runtime: Runtime) -> Merges:
+    source = _stored_if_tiny(source)
+    if isinstance(source, Stored) and _is_few(source, method, runtime):
+        return _dense(source, method, False, rank, limit, runtime)
+    # Under missing calls, profiles that differ can be at zero too, and then the tie rule decides who merges first.
+    if isinstance(source, Measured) and not isinstance(source.metric, Alleles) and limit >= 0:
+        copies, objects = merge_duplicates(source.rows, rank, runtime)
+        if len(objects) == 1:
+            return copies
+        if len(copies.a):
+            distinct = Measured(source.rows.take(objects, axis=0), source.metric)
+            rest = _of_distinct(distinct, method, inverse(np.argsort(rank[objects])), limit, runtime)
+            return join(copies, [rename(rest, objects)])
+    return _of_distinct(source, method, rank, limit, runtime)
+
+
+def _of_distinct(source: Source, method: str, rank: Array, limit: float, runtime: Runtime) -> Merges:
+    if source.n < 64:
+        return _dense(source, method, False, rank, limit, runtime)
+    with quickest(source) as tiles:
+        runtime.reserve(source.n * _OBJECT_BYTES, tiles.bytes, f"{method} linkage of {source.n:,} objects")
+        if method == "single":
+            return Merges.uncontested(single(tiles, rank, limit, runtime))
+        return complete(tiles, rank, limit, runtime)
+
+
+def _in_scipys_order(source: Source, method: str, rank: Array, limit: float, runtime: Runtime) -> Merges:
+    """Where no tie can matter, every order gives SciPy's matrix."""
+    source = _stored_if_tiny(source)
+    if _is_few(source, method, runtime) or source.n < 64:
+        return _dense(source, method, True, rank, limit, runtime)
+    if method == "complete" or not isinstance(source, Stored):
+        some = np.arange(0, source.n, max(1, source.n // 32), dtype=np.int32)
+        values = source.block(some[0::2], some[1::2])
+        if len(np.unique(values)) == values.size:  # or else ties are so common that trying is a waste
+            merges = _of_source(source, method, rank, limit, runtime)
+            if not _has_ties(merges):
+                return merges
+    if method == "single":
+        with quickest(source) as tiles:
+            most = min(runtime.memory / (2 * EDGE_BYTES), source.n**2 / 20)
+            edges = at_most(candidates(tiles, np.zeros_like(rank), np.inf, runtime), most)
+        if edges is not None:
+            return _of_edges_like_scipy(edges, rank, limit, runtime)
+    return _dense(source, method, True, rank, limit, runtime)
+
+
+def _of_edges_like_scipy(edges: Edges, rank: Array, limit: float, runtime: Runtime) -> Merges:
+    merges = _up_to(Merges.uncontested(spanning_forest(edges, rank, runtime)), limit)
+    return _up_to(Merges.uncontested(prim_on_edges(edges, len(rank), runtime)), limit) if _has_ties(merges) else merges
+
+
+def _of_graph(graph: Graph, method: str, like_scipy: bool, rank: Array, limit: float, runtime: Runtime) -> Merges:
+    edges = graph.edges(np.inf if like_scipy else limit)
+    runtime.need(32 * len(edges.u) + 120 * graph.n, f"{method} linkage of {len(edges.u):,} pairs")
+    if method == "single":
+        if like_scipy:
+            return _of_edges_like_scipy(edges, rank, limit, runtime)
+        return Merges.uncontested(spanning_forest(edges, rank, runtime))
+    merges = _up_to(merge_cliques(edges, rank, runtime).merges, limit)
+    if like_scipy and _has_ties(merges):
+        return _dense(exact_source(graph, runtime), method, True, rank, limit, runtime)
+    return merges
+
+
+def _averaging(data: Data, method: str, like_scipy: bool, rank: Array, runtime: Runtime) -> Merges:
+    """Average, weighted and Ward, whose heights are sums of values rather than values."""
+    if isinstance(data, Graph) and data.pair_count < data.n * (data.n - 1) // 2:
+        raise InputError(f"{method} linkage needs a value for every pair; for a sparse graph use single or complete")
+    if method == "ward" and data.similarity:
+        raise InputError("ward linkage needs distances, not similarities")
+    merges = chain(_stored_if_tiny(exact_source(data, runtime)), method, like_scipy, rank, np.inf, runtime)
+    level = merges.level
+    if len(level) < data.n - 1 or (
+        method == "ward" and np.count_nonzero(level < 1e-150) > np.count_nonzero(level == 0)
+    ):
+        need = "zero or from 1e-150 to 1e150" if method == "ward" else "finite"
+        raise InputError(f"{method} linkage needs the value of every pair to be {need}")
+    return merges

@@ -19,7 +19,12 @@ def first_real_tie(data: Data, tree: Dendrogram, suspects: Array) -> float:
     """
     for tried, merge in enumerate(suspects):
         level = tree.levels[merge]
-        if tried == _MOST_SUSPECTS or level == tree.levels[0] or _has_rival(data, tree, merge):
+        if (
+            tried == _MOST_SUSPECTS
+            or tree.method != "complete"
+            or level == tree.levels[0]
+            or _has_rival(data, tree, merge)
+        ):
             return float(level)
     return np.inf
 

@@ -67,3 +67,9 @@ def inverse(permutation: Array) -> Array:
     result = np.empty(len(permutation), np.int32)
     result[permutation] = np.arange(len(permutation), dtype=np.int32)
     return result
+
+
+def row_offsets(n: int) -> Array:
+    """The pair ``i < j`` is at ``row_offsets(n)[i] + j`` in a condensed matrix."""
+    rows = np.arange(n, dtype=np.int64)
+    return rows * (2 * n - rows - 3) // 2 - 1

@@ -60,3 +60,51 @@ def prefetch(context: Any, array: Any, index: Any) -> Any:
         builder.call(function, [pointer, number(0), number(3), number(1)])
 
     return types.void(array, types.intp), emit
+
+
+#: How many values `within` tests at once.
+LANES = 32
+
+
+@intrinsic
+def within(context: Any, values: Any, at: Any, sign: Any, bounds: Any, bounds_at: Any, bound: Any) -> Any:
+    """One bit for each of `LANES` values that, times ``sign``, is NaN or at most ``max(bound, its own bound)``."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        doubles = ir.VectorType(ir.DoubleType(), LANES)
+
+        def load(array_type: Any, array: Any, index: Any) -> Any:
+            vector = ir.VectorType(context.get_data_type(array_type.dtype), LANES)
+            pointer = builder.bitcast(address(context, builder, array_type, array, index), vector.as_pointer())
+            loaded = builder.load(pointer, align=1)
+            if isinstance(array_type.dtype, types.Integer):
+                return (builder.sitofp if array_type.dtype.signed else builder.uitofp)(loaded, doubles)
+            return loaded if vector == doubles else builder.fpext(loaded, doubles)
+
+        def spread(number: Any) -> Any:
+            first = builder.insert_element(doubles(ir.Undefined), number, ir.IntType(32)(0))
+            return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
+
+        levels = builder.fmul(load(values, *arguments[0:2]), spread(arguments[2]))
+        own, common = load(bounds, *arguments[3:5]), spread(arguments[5])
+        hits = builder.fcmp_unordered("<=", levels, builder.select(builder.fcmp_ordered(">", own, common), own, common))
+        return builder.zext(builder.bitcast(hits, ir.IntType(LANES)), ir.IntType(64))
+
+    return types.int64(values, types.intp, types.float64, bounds, types.intp, types.float64), emit
+
+
+def _extreme(name: str) -> Any:
+    @intrinsic
+    def extreme(context: Any, one: Any, other: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            double = ir.DoubleType()
+            function = builder.module.declare_intrinsic(name, [double], ir.FunctionType(double, [double, double]))
+            return builder.call(function, arguments, fastmath=("nnan", "nsz"))
+
+        return types.float64(types.float64, types.float64), emit
+
+    return extreme
+
+
+#: `min` and `max` for values that are known not to be NaN. Unlike those, they vectorise.
+lesser, greater = _extreme("llvm.minnum"), _extreme("llvm.maxnum")

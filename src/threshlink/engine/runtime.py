@@ -19,6 +19,7 @@ Result = TypeVar("Result")
 Progress = bool | Callable[[str, int, int], object] | None
 
 _QUIET_SECONDS = 1.0
+THREAD_BYTES = 24_000_000
 
 
 def _parse_memory(memory: object) -> int:
@@ -67,9 +68,22 @@ class Runtime:
         """The bytes of working memory that the run may use: by default, half of what is free."""
         return _free_memory() // 2
 
+    def reserve(self, least: float, held: float, job: str) -> None:
+        """Take from the budget what is ``held`` already and the threads' tiles, leaving ``least`` or more.
+
+        A small budget runs on fewer threads.
+        """
+        self.need(least + held + THREAD_BYTES, job)
+        self.threads = max(1, min(self.threads, int(self.memory - held - least) // (3 * THREAD_BYTES)))
+        self.memory -= int(held) + self.threads * THREAD_BYTES
+
+    def allows(self, size: float) -> bool:
+        # Asking the system what is free takes longer than a small job.
+        return (size < THREAD_BYTES and "memory" not in vars(self)) or size <= self.memory
+
     def need(self, size: float, job: str) -> None:
         """Refuse a job that takes at least ``size`` bytes, if that is over the budget."""
-        if size > self.memory:
+        if not self.allows(size):
             raise MemoryBudgetError(
                 f"{job} needs memory={_show_bytes(size * 1.01 + 1e5)} or more, "
                 f"but the budget is {_show_bytes(self.memory)}"

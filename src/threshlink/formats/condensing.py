@@ -7,10 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ..engine.arrays import Array
+from ..engine.arrays import Array, row_offsets
 from ..errors import InputError
 from ..inputs import Distances, Graph
-from ..inputs.distances import row_offsets
 from ..inputs.symmetry import reconcile
 from .meaning import Evidence, Meaning
 from .objects import names_for

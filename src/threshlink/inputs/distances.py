@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..engine.arrays import Array, Merges
+from ..engine.arrays import Array, Merges, row_offsets
 from ..errors import InputError, choose
 from ..scale import Scale
 from .data import SYMMETRIZE, Data, as_names
@@ -15,12 +15,6 @@ from .symmetry import reconcile
 
 #: Larger matrices are checked by the passes that read them anyway.
 _CHECK_AT_ONCE = 800
-
-
-def row_offsets(n: int) -> Array:
-    """The pair ``i < j`` is at ``row_offsets(n)[i] + j`` in a condensed matrix."""
-    rows = np.arange(n, dtype=np.int64)
-    return rows * (2 * n - rows - 3) // 2 - 1
 
 
 def _aligned(table: Table) -> Array:

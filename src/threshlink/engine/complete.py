@@ -1,0 +1,122 @@
+"""Complete linkage from tiles: grow, merge, contract.
+
+All that happens to a cluster up to some level depends only on its edges up to that level. So each stage samples
+a level for every cluster that gives it a few dozen edges, collects those in one pass, makes every merge that they
+decide, and contracts the source to the clusters that are left. The dense chain finishes.
+"""
+
+import numpy as np
+
+from . import sample
+from .arrays import LAST_LEVEL, NO_MERGES, Array, Merges, inverse, join, rename
+from .chain import chain
+from .cliques import Stage, merge_cliques
+from .contract import Contracted
+from .runtime import Runtime
+from .scan import EDGE_BYTES, Bounds, at_most, scan
+from .source import Source
+from .stored import Stored
+
+#: The dense chain is quicker for so few clusters; and for so few it is cheap to make all estimates exact.
+DENSE_CLUSTERS, _EXACT_CLUSTERS = 600, 48
+#: A cluster's level is that of its second nearest in a sample of one in so many.
+_FEW, _SPACING = 2, 16
+#: Ties may raise the number of edges to this share of all pairs.
+_MOST_EDGES = 0.05
+#: A stage that leaves more than this share of the clusters hands over to the dense chain.
+_STALLED = 0.85
+#: Up to this size, the levels between single objects are stored if they are dear to compute.
+_SMALL_MATRIX = 2**29
+
+
+def _levels(source: Source, top: float, most: float, runtime: Runtime) -> Array | None:
+    """A value for each cluster such that about ``most`` edges at most are within them, or None if estimates blur."""
+    n = source.n
+    spacing = min(_SPACING * max(1, n // 40_000), max(2, most / n / _FEW))
+    chosen = sample.draw(source, min(8192, int(n / spacing)))
+    near = sample.nearest(source, chosen, _FEW, runtime)
+    near.count[near.value > top] = _FEW
+    if source.slack is not None and sample.is_blurred(near, len(chosen), _FEW):
+        return None
+    # Where ties would bring too many edges, the clusters with the most stop just short of them.
+    by_count = np.argsort(near.count)
+    crowded = by_count[np.cumsum(near.count[by_count] - _FEW) * (n / len(chosen)) > 2 * most]
+    near.value[crowded] = np.nextafter(near.value[crowded], -np.inf)
+    return np.minimum(near.value, top)
+
+
+def _survivors(stage: Stage, finished: Array, rank: Array) -> tuple[Array, Array]:
+    """Label the clusters that can still merge in order of their first members, and find their lowest-ranked ones."""
+    n = len(rank)
+    first, lowest = np.full((2, n), np.iinfo(np.int64).max)
+    np.minimum.at(first, stage.cluster, np.arange(n))
+    np.minimum.at(lowest, stage.cluster, rank.astype(np.int64) << 32 | np.arange(n))
+    finished = finished | (first >= n)
+    slots = stage.cluster[np.sort(first[~finished])]
+    label = np.full(n, len(slots), np.int32)
+    label[slots] = np.arange(len(slots))
+    return label[stage.cluster], lowest[slots].astype(np.int32)
+
+
+def _held(source: Source, given: Source) -> int:
+    """The bytes of contracted matrices that a source keeps alive."""
+    total = 0
+    while source is not given:
+        total += source.values.nbytes if isinstance(source, Stored) else 0
+        source = getattr(source, "parent", given)
+    return total
+
+
+def _made_exact(source: Source, runtime: Runtime) -> Source:
+    if source.slack is not None and source.n <= _EXACT_CLUSTERS:
+        u, v = (side.astype(np.int32) for side in np.triu_indices(source.n, 1))
+        everyone = np.arange(source.n, dtype=np.int32)
+        return Stored(source.exact(u, v, source.block(everyone, everyone)[u, v].astype(np.float64)), n=source.n)
+    while source.slack is not None:
+        source = source.sharper()
+    return source
+
+
+def complete(source: Source, rank: Array, limit: float, runtime: Runtime) -> Merges:
+    """All merges up to ``limit``."""
+    limit, given = min(limit, LAST_LEVEL), source
+    leaders, found = np.arange(source.n, dtype=np.int32), []
+
+    def room() -> float:
+        return runtime.memory - _held(source, given)
+
+    def stored_if_it_fits(contracted: Contracted) -> Source:
+        # Stored estimates stay, so they must leave room for the next ones.
+        fits = contracted.stored_bytes * (1.05 if contracted.slack is None else 1.4) <= room()
+        return contracted.store(runtime) if fits else contracted
+
+    if source.is_dear and limit == LAST_LEVEL:
+        whole = Contracted(source, leaders, source.n)
+        source = stored_if_it_fits(whole) if whole.stored_bytes <= _SMALL_MATRIX else source
+    while source.n > (DENSE_CLUSTERS if source.slack is None else _EXACT_CLUSTERS):
+        n, top = source.n, source.estimate_above(limit)
+        most = min(room() / EDGE_BYTES / 2, max(_MOST_EDGES * n * n / 2, 64 * n))
+        values = _levels(source, top, most, runtime)
+        if values is None:
+            source = source.sharper()
+            source = stored_if_it_fits(source) if isinstance(source, Contracted) else source
+            continue
+        reach = np.where(values == top, limit, np.minimum(source.level_below(values), limit))
+        edges = at_most(scan(source, Bounds.plain(values), runtime, reach), 2 * most)
+        if edges is None:
+            break
+        stage = merge_cliques(edges, rank[leaders], runtime, reach)
+        del edges
+        labels, lowest = _survivors(stage, stage.lonely & (reach == limit), rank[leaders])
+        if len(lowest) > _STALLED * n:
+            break
+        found.append(rename(stage.merges, leaders))
+        leaders = leaders[lowest]
+        if len(leaders) < 2:
+            return join(NO_MERGES, found)
+        source = stored_if_it_fits(Contracted.of(source, labels, len(leaders)))
+    source = _made_exact(source, runtime)
+    # After a stall the rows are many, and a quarter of them at a time will do.
+    rows = min(room(), max(2**28, 1.5 * source.n**2))
+    last = chain(source, "complete", False, inverse(np.argsort(rank[leaders])), limit, runtime, rows)
+    return join(rename(last, leaders), found)

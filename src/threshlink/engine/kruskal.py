@@ -1,0 +1,79 @@
+"""Single linkage of a graph: Kruskal's algorithm, sorting only the edges that can still matter."""
+
+import numpy as np
+
+from .arrays import NO_EDGES, Array, Edges, join, take
+from .jit import helper, kernel
+from .numbering import merge_order
+from .runtime import Runtime, spans
+from .source import read_only
+
+_JOB_EDGES = 500_000
+_SAMPLE = 499
+_EVERYTHING = (np.inf, 0)
+
+
+@helper
+def _root(parent: Array, member: int) -> int:
+    while parent[member] != member:
+        parent[member] = parent[parent[member]]
+        member = parent[member]
+    return member
+
+
+@kernel
+def _unite(u: Array, v: Array, parent: Array, used: Array) -> None:
+    """Mark the edges that join two components, and leave every object pointing at its root."""
+    for edge in range(len(u)):
+        a, b = _root(parent, u[edge]), _root(parent, v[edge])
+        parent[max(a, b)] = min(a, b)
+        used[edge] = a != b
+    for member in range(len(parent)):
+        parent[member] = parent[parent[member]]
+
+
+@kernel
+def _select(edges: Edges, root: Array, rank: Array, pivot: tuple[float, int], out: Edges) -> int:
+    """Copy the edges between different components that come no later than the pivot."""
+    count = 0
+    for edge in range(len(edges.u)):
+        u, v, level = np.uint64(edges.u[edge]), np.uint64(edges.v[edge]), edges.level[edge]
+        wanted = level < pivot[0]
+        if level == pivot[0]:
+            wanted = (np.int64(min(rank[u], rank[v])) << 32 | max(rank[u], rank[v])) <= pivot[1]
+        at = np.uint64(count)
+        out.u[at], out.v[at], out.level[at] = u, v, level
+        count += wanted & (root[u * np.uint64(wanted)] != root[v * np.uint64(wanted)])
+    return count
+
+
+def _crossing(edges: Edges, root: Array, rank: Array, pivot: tuple[float, int], runtime: Runtime) -> Edges:
+    def work(part: slice) -> Edges:
+        given = Edges(*map(read_only, take(edges, part)))
+        out = Edges(*map(np.empty_like, given))
+        return take(out, slice(_select(given, root, rank, pivot, out)))
+
+    return join(NO_EDGES, runtime.each(work, spans(len(edges.u), _JOB_EDGES), "Filtering edges"))
+
+
+def _pivot(edges: Edges, rank: Array, wanted: int) -> tuple[float, int]:
+    """An edge with about ``wanted`` others before it."""
+    sample = take(edges, np.random.default_rng(0).integers(len(edges.u), size=_SAMPLE))
+    u, v, level = (column[merge_order(*sample, rank)[_SAMPLE * wanted // len(edges.u)]] for column in sample)
+    return float(level), int(min(rank[u], rank[v])) << 32 | int(max(rank[u], rank[v]))
+
+
+def spanning_forest(edges: Edges, rank: Array, runtime: Runtime) -> Edges:
+    """The minimum spanning forest under the order (level, lower rank, higher rank)."""
+    n = len(rank)
+    parent, found, wanted = np.arange(n, dtype=np.int32), [], n + 1000
+    while len(edges.u):
+        is_last = len(edges.u) <= 1.5 * wanted
+        light = edges if is_last else _crossing(edges, parent, rank, _pivot(edges, rank, wanted), runtime)
+        order = merge_order(*light, rank)
+        used = np.empty(len(order), np.bool_)
+        _unite(light.u[order], light.v[order], parent, used)
+        found.append(take(light, order[used]))
+        edges = NO_EDGES if is_last else _crossing(edges, parent, rank, _EVERYTHING, runtime)
+        wanted += wanted // 2
+    return join(NO_EDGES, found)

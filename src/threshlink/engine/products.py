@@ -1,0 +1,103 @@
+"""Estimates of squared distances from a matrix product, with a rigorous bound on their error."""
+
+import math
+import threading
+from bisect import bisect_right
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from .arrays import LAST_LEVEL, Array
+from .measure import Measured
+from .metrics import Squares
+from .runtime import spans
+from .source import Derived, Source
+
+_lock = threading.Lock()
+_users: list[Any] = []
+
+
+@cache
+def _blas() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Our threads each run their own product. The setting is the process's, so the last run to end restores it."""
+    with _lock:
+        _users.append(_users[0] if _users else _blas().limit(limits=1))
+    try:
+        yield
+    finally:
+        with _lock:
+            limit = _users.pop()
+            if not _users:
+                limit.restore_original_limits()
+
+
+class Products(Derived):
+    """``|x|² + |y|² - 2 x·y`` for centred, scaled rows, less a margin, so that it is a lower bound.
+
+    With unit roundoff u and N = |x|² + |y|², rounding the rows moves the result by at most 4uN, and a product of d + 2
+    terms, summed in any order, by at most 2(d + 2)uN. The exact formula has an error of that form too, in float64.
+    Each row carries its own share of the margin, so one far outlier does not blur the others.
+    """
+
+    parent: Measured
+
+    def __init__(self, parent: Measured, dtype: type = np.float32) -> None:
+        super().__init__(parent.n, parent)
+        rows, dimensions = parent.rows, parent.rows.shape[1]
+        self.dtype, self.is_exact, self.is_dear = np.dtype(dtype), False, dimensions >= 48
+        self.height, self.width = (512, 1024) if self.is_dear else (256, 1024)
+        self.tiles_per_job = max(1, min(16, 4096 // dimensions))
+
+        centre = np.median(rows[:: -(-self.n // 101)], axis=0)
+        reach = max(rows.max() - centre.min(), centre.max() - rows.min())
+        self._scale = 2.0 ** -math.frexp(reach)[1]
+        self._terms = np.ones((self.n, dimensions + 2), dtype)
+        lengths = np.empty(self.n)
+        for part in spans(self.n, 2**16 // dimensions):
+            centred = (rows[part] - centre) * self._scale
+            self._terms[part, :-2], lengths[part] = centred, np.einsum("ij,ij->i", centred, centred)
+        limits = np.finfo(dtype)
+        rounding = 1.05 * (dimensions + 8) * (float(limits.eps) + 2 * 2.0**-52)
+        underflow = 16 * (dimensions + 8) * (float(limits.tiny) + 2.0**-1022 * self._scale**2)
+        margin = rounding * lengths + underflow
+        self._terms[:, -2], self.slack = lengths - margin, 2 * margin
+        self.bytes = self._terms.nbytes
+
+    @staticmethod
+    def suits(source: Measured) -> bool:
+        return isinstance(source.metric, Squares) and source.rows.shape[1] < 100_000
+
+    def block(self, rows: Array, columns: Array) -> Array:
+        left = self._terms.take(rows, axis=0)
+        left[:, :-2] *= -2
+        left[:, -1], left[:, -2] = left[:, -2], 1
+        return left @ self._terms.take(columns, axis=0).T
+
+    def exact(self, u: Array, v: Array, estimates: Array) -> Array:
+        return self.parent.exact(u, v, estimates)
+
+    def _finish(self, estimate: float) -> float:
+        return self.parent.metric.finish(estimate / self._scale**2) if estimate >= 0 else -math.inf
+
+    def estimate_above(self, level: float) -> float:
+        def as_float(bits: int) -> float:
+            return float(np.int64(bits).view(np.float64))
+
+        every_float = range(int(np.float64(LAST_LEVEL).view(np.int64)))
+        return as_float(bisect_right(every_float, level, key=lambda bits: self._finish(as_float(bits))))
+
+    def level_below(self, estimates: Array) -> Array:
+        return np.nextafter(np.array(list(map(self._finish, estimates.tolist()))), -np.inf)
+
+    def sharper(self) -> Source:
+        return Products(self.parent, np.float64) if self.dtype == np.float32 else self.parent

@@ -1,0 +1,123 @@
+"""A matrix in memory or mapped from a file, read where it lies."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+import numpy as np
+
+from .arrays import Array, row_offsets
+from .intrinsics import prefetch
+from .jit import kernel
+from .runtime import Runtime, spans
+from .source import Job, Source, Tile, check, read_only
+
+_PATCH = 128
+_condensed_offsets = lru_cache(maxsize=4)(row_offsets)
+
+
+@kernel
+def _gather(
+    values: Array, offsets: Array, sign: float, square: bool, rows: Array, columns: Array, out: Array
+) -> tuple[int, int]:
+    """Patch by patch, so that the lines read down a column are used again while they are cached."""
+    for start in range(0, len(columns), _PATCH):
+        patch = columns[start : start + _PATCH]
+        for r in range(len(rows)):
+            row, target = np.uint64(rows[r]), out[r, start:]
+            usable = True
+            for c in range(len(patch)):
+                column = np.uint64(patch[c])
+                if column == row:
+                    target[c] = np.inf
+                    continue
+                at = offsets[row] + np.int64(column) if square or column > row else offsets[column] + np.int64(row)
+                target[c] = level = sign * values[np.uint64(at)]
+                usable &= level > -np.inf
+            if not usable:
+                for c in range(len(patch)):
+                    if not target[c] > -np.inf:
+                        return rows[r], patch[c]
+    return -1, -1
+
+
+@kernel
+def _mirrors(values: Array, offsets: Array, start: int, stop: int, patch: Array) -> bool:
+    """Whether some rows equal their columns, left of the diagonal's end."""
+    for first in range(0, stop, _PATCH):
+        count = min(_PATCH, stop - first)
+        for c in range(count):
+            source = values[offsets[first + c] + start :]
+            ahead = offsets[min(first + c + 4, stop - 1)] + start
+            for r in range(0, stop - start, 8):
+                prefetch(values, ahead + r)
+            for r in range(stop - start):
+                patch[c, r] = source[r]
+        differ = False
+        for r in range(stop - start):
+            source = values[offsets[start + r] + first :]
+            ahead = offsets[min(start + r + 4, stop - 1)] + first
+            for c in range(0, count, 8):
+                prefetch(values, ahead + c)
+            for c in range(count):
+                differ |= source[c] != patch[c, r]
+        if differ:
+            return False
+    return True
+
+
+class Stored(Source):
+    """A condensed matrix, or a square one with contiguous rows, whose values times ``sign`` are levels."""
+
+    is_computed = False
+    #: A few milliseconds of reading.
+    JOB_VALUES = 3_000_000
+
+    def __init__(self, matrix: Array, sign: float = 1.0, n: int | None = None) -> None:
+        self.n = len(matrix) if n is None else n
+        self.sign, self.square = sign, matrix.ndim == 2
+        if self.square:
+            step = matrix.strides[0] // matrix.itemsize
+            self.offsets = np.arange(self.n) * step
+            if not matrix.flags.c_contiguous:
+                matrix = np.lib.stride_tricks.as_strided(matrix, [(self.n - 1) * step + self.n], [matrix.itemsize])
+            matrix = matrix.reshape(-1)
+        else:
+            self.offsets = _condensed_offsets(self.n)
+        self.values = read_only(matrix)
+        if matrix.itemsize <= 2 or matrix.dtype.char == "f":
+            self.dtype = np.dtype(np.float32)
+
+    def block(self, rows: Array, columns: Array) -> Array:
+        return self.fill(rows, columns, np.empty((len(rows), len(columns))))
+
+    def fill(self, rows: Array, columns: Array, out: Array) -> Array:
+        """`block`, into a given matrix."""
+        check(_gather(self.values, self.offsets, self.sign, self.square, rows, columns, out))
+        return out
+
+    def tiles(self, job: Job) -> Iterator[Tile]:
+        yield Tile(self.values, self.offsets[job.rows], *job, self.sign)
+
+    def jobs(self, order: Array | None = None) -> list[Job]:
+        rows = np.arange(self.n, dtype=np.int32) if order is None else order
+        return [Job(rows[part], 0, self.n) for part in self.split(self.n - rows)]
+
+    @staticmethod
+    def split(lengths: Array) -> list[slice]:
+        """Runs of rows with about equally many values."""
+        done = np.cumsum(lengths, dtype=np.int64)
+        count = max(done[-1] // Stored.JOB_VALUES, min(4, done[-1] // 200_000), 1)
+        cuts = np.unique(np.append(done.searchsorted(np.arange(count) * (done[-1] / count)), len(lengths))).tolist()
+        return list(map(slice, cuts[:-1], cuts[1:]))
+
+    def exact(self, u: Array, v: Array, estimates: Array) -> Array:
+        return self.values[self.offsets[np.minimum(u, v)] + np.maximum(u, v)].astype(np.float64) * self.sign
+
+    def is_symmetric(self, runtime: Runtime) -> bool:
+        """Whether a square matrix equals its transpose, which one with NaN does not."""
+
+        def work(rows: slice) -> bool:
+            patch = np.empty((_PATCH, _PATCH + 8), self.values.dtype)  # padded, so that a column spreads over the cache
+            return _mirrors(self.values, self.offsets, rows.start, rows.stop, patch)
+
+        return all(runtime.each(work, spans(self.n, _PATCH)[::-1], "Checking symmetry"))

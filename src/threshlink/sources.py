@@ -1,0 +1,59 @@
+"""Present each kind of input to the engines as a source of tiles."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from .engine.arrays import Array, UnusableValue
+from .engine.measure import Measured
+from .engine.products import Products, one_blas_thread
+from .engine.runtime import Runtime
+from .engine.source import Blocks, Source
+from .engine.stored import Stored
+from .inputs import Data, Distances, Points
+
+#: For fewer distances times dimensions, estimates cost more to set up than they save.
+_ESTIMATES_PAY = 10_000_000
+
+
+def _in_place(matrix: Array) -> Array | None:
+    """A view of the matrix that the kernels can read, if there is one."""
+    if not isinstance(matrix, np.ndarray) or matrix.dtype.char == "e" or not matrix.flags.aligned:
+        return None
+    if matrix.strides[-1] != matrix.itemsize:
+        matrix = matrix.T
+    if matrix.strides[-1] != matrix.itemsize or matrix.strides[0] < 0:
+        return None
+    return matrix.view(np.uint8) if matrix.dtype.kind == "b" else matrix
+
+
+def exact_source(data: Data, runtime: Runtime) -> Source:
+    """A source of true levels."""
+    if isinstance(data, Distances) and (matrix := _in_place(data.matrix)) is not None:
+        stored = Stored(matrix, data.scale.sign, data.n)
+        if data.symmetric or stored.is_symmetric(runtime):
+            return stored
+    if isinstance(data, Points) and not callable(data.measure):
+        return Measured(data.rows, data.measure)
+    return Blocks(data.n, data.between)
+
+
+@contextmanager
+def quickest(source: Source) -> Iterator[Source]:
+    """The source, or estimates of it where those are quicker."""
+    if isinstance(source, Measured) and Products.suits(source) and source.rows.size * source.n > _ESTIMATES_PAY:
+        with one_blas_thread():
+            yield Products(source)
+    else:
+        yield source
+
+
+def named(error: UnusableValue, data: Data) -> Exception:
+    """The user's version of what a kernel found."""
+    a, b = sorted(map(int, error.args))
+    try:
+        data.between(np.array([a]), np.array([b]))
+    except ValueError as described:
+        return described
+    return error

@@ -1,0 +1,153 @@
+"""The one property suite: every engine against the naive oracle, on inputs full of ties."""
+
+import numpy as np
+import pytest
+from oracle import assert_matches_oracle
+from scipy.cluster import hierarchy
+from scipy.spatial.distance import pdist, squareform
+
+import threshlink as tl
+from threshlink import routes, sources
+from threshlink.engine import chain, complete, contract
+from threshlink.engine.stored import Stored
+
+METHODS = ["single", "complete"]
+
+
+def tied_matrix(random, n):
+    """A condensed matrix of one of several awkward kinds."""
+    size, kind = n * (n - 1) // 2, random.integers(8)
+    if kind == 0:
+        return random.integers(0, random.choice([1, 2, 5, 40, 1000, 30_000]), size).astype(float)
+    if kind == 1:
+        return pdist(random.integers(0, random.choice([4, 12, 60]), (n, 2)), "cityblock")
+    if kind == 2:  # outbreaks: clones with a few mutations
+        genomes = random.random((8, 60))[random.integers(8, size=n)] < 0.3
+        return pdist(genomes ^ (random.random((n, 60)) < 0.02), "cityblock")
+    if kind == 3:  # a forest
+        values = np.round(pdist(random.random((n, 2))) * 100)
+        return np.where((values > 20) | (random.random(size) < 0.1), np.inf, values)
+    if kind == 4:  # each object joins all the earlier ones
+        steps = random.permutation(n) // 2
+        return squareform(np.maximum.outer(steps, steps), checks=False).astype(float)
+    if kind == 5:
+        return np.round(pdist(random.standard_normal((n, 3)) * 10.0 ** random.integers(1, 4, (n, 1)))) - 300
+    if kind == 6:
+        return np.round(pdist(random.standard_normal((n, 30))) * 200)
+    return random.random(size)
+
+
+def tied_points(random, n):
+    dimensions, kind = random.choice([1, 3, 9, 20, 70]), random.integers(6)
+    noise = random.standard_normal((n, dimensions))
+    if kind == 0:
+        return random.integers(0, random.choice([2, 4, 50]), (n, dimensions))
+    if kind == 1:
+        return np.round(noise, 1) + 1e9
+    if kind == 2:  # near-duplicates and copies
+        return noise[random.integers(n // 8 + 1, size=n)] + 1e-7 * noise * (random.random((n, 1)) < 0.7)
+    if kind == 3:
+        return np.vstack([noise[1:], noise[:1] * 1e25])
+    if kind == 4:  # tight groups, far apart
+        return np.round(noise, 2) + 10.0 ** random.integers(3, 10) * random.integers(2, size=(n, 1))
+    return noise.astype(np.float32)
+
+
+@pytest.fixture(params=["walk", "dense", "stages", "unstored", "few rows"])
+def engine(request, monkeypatch):
+    """Lower the sizes at which each engine takes over, so that small inputs reach all of it."""
+    name = request.param
+    monkeypatch.setitem(tl.linkage.__globals__, "stay_plain", lambda steps: name == "walk")
+    if name in ("stages", "unstored", "few rows"):
+        monkeypatch.setattr(routes, "_PRIM_OBJECTS", 0)
+        monkeypatch.setattr(routes, "_TINY", 0)
+        monkeypatch.setattr(routes, "DENSE_CLUSTERS", 0)
+        monkeypatch.setattr(sources, "_ESTIMATES_PAY", 0)
+        monkeypatch.setattr(complete, "DENSE_CLUSTERS", 10)
+        monkeypatch.setattr(complete, "_EXACT_CLUSTERS", 10)
+        monkeypatch.setattr(complete, "_SPACING", 5)
+        monkeypatch.setattr(contract, "_STRIP", 50)
+        monkeypatch.setattr(contract, "_PAIRS", 100)
+        monkeypatch.setattr(Stored, "JOB_VALUES", 2000)
+    if name == "unstored":
+        monkeypatch.setattr(contract.Contracted, "stored_bytes", np.inf)
+    if name == "few rows":
+        monkeypatch.setattr(chain, "_ONE_BLOCK", 0)
+        monkeypatch.setattr(chain, "_row_count", lambda n, method, *_: min(n, 16) if method == "complete" else n)
+    return name
+
+
+def some_options(random, n, levels):
+    finite = levels[np.isfinite(levels)]
+    limit = np.quantile(finite, random.random() ** 3, method="lower") if len(finite) and random.random() < 0.3 else None
+    return limit, random.permutation(n) if random.random() < 0.6 else None, int(random.integers(1, 4))
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_matrices(engine, method):
+    random = np.random.default_rng(1)
+    for _ in range(40):
+        n = int(random.choice([2, 3, 17, 70, 150]))
+        values = tied_matrix(random, n)
+        limit, names, threads = some_options(random, n, values)
+        sign = random.choice([1, -1])
+        matrix = sign * (values if random.random() < 0.5 else squareform(values))
+        data = tl.Distances(matrix, names, similarity=sign < 0)
+        tree = tl.linkage(data, method, max_height=None if limit is None else sign * limit, threads=threads)
+        assert_matches_oracle(tree, squareform(values), np.inf if limit is None else limit)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_points(engine, method):
+    random = np.random.default_rng(2)
+    for _ in range(40):
+        n = int(random.choice([2, 17, 90, 160]))
+        X = tied_points(random, n)
+        metric = random.choice(["euclidean", "euclidean", "sqeuclidean", "cityblock", "hamming", "canberra"])
+        values = pdist(X.astype(float), metric)
+        limit, names, threads = some_options(random, n, values)
+        tree = tl.linkage(tl.Points(X, str(metric), names), method, max_height=limit, threads=threads)
+        assert_matches_oracle(tree, squareform(values), np.inf if limit is None else limit)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_graphs(method, monkeypatch):
+    monkeypatch.setitem(tl.linkage.__globals__, "stay_plain", lambda steps: steps < 100)
+    random = np.random.default_rng(3)
+    for _ in range(40):
+        n = int(random.choice([2, 9, 17, 70, 150, 300]))
+        values = tied_matrix(random, n)
+        u, v = np.triu_indices(n, 1)
+        values[(random.random(len(u)) > random.choice([0.05, 0.9, 1])) & (u > 2)] = np.inf
+        limit, names, threads = some_options(random, n, values)
+        pairs = random.permutation(np.flatnonzero(np.isfinite(values)))
+        graph = tl.Graph(v[pairs], u[pairs], values[pairs], n, names)
+        tree = tl.linkage(graph, method, max_height=limit, threads=threads)
+        assert_matches_oracle(tree, squareform(values), np.inf if limit is None else limit)
+
+
+@pytest.mark.parametrize("method", [*METHODS, "average", "weighted", "ward"])
+def test_scipys_order(engine, method):
+    random = np.random.default_rng(4)
+    for trial in range(24):
+        n = int(random.choice([2, 17, 90, 160]))
+        if trial % 3:
+            data = values = np.abs(np.minimum(tied_matrix(random, n), 5000))
+        else:
+            data = tl.Points(X := tied_points(random, n))
+            values = pdist(X.astype(float))
+        if trial % 6 == 1:
+            data = tl.Graph(*np.triu_indices(n, 1), values)
+        np.testing.assert_array_equal(tl.linkage(data, method, ties="scipy"), hierarchy.linkage(values, method))
+
+
+def test_threshold_graph(engine):
+    random = np.random.default_rng(5)
+    for trial in range(20):
+        X = tied_points(random, 120)
+        values = pdist(X.astype(float))
+        level = np.quantile(values, random.random(), method="lower")
+        graph = tl.threshold_graph(tl.Points(X) if trial % 2 else values, level)
+        found = np.full((120, 120), np.inf)
+        found[graph.u, graph.v] = graph.weight
+        np.testing.assert_array_equal(found[np.triu_indices(120, 1)], np.where(values <= level, values, np.inf))
