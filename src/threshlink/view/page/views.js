@@ -6,12 +6,19 @@ const nodeName = (node) => nameOf(data.shown[node]);
 const markedNodes = () => [...state.matches.slice(0, 200).map((object) => nodeOf.get(object)), ...state.hovered]
   .filter((node) => node !== undefined);
 
+// The screen's pixels for each CSS pixel. Asking the browser for it at every stroke would take most of a frame.
+let density = 1;
+
 /** A cleared canvas at the screen's resolution, to be drawn on in CSS pixels. */
 function surface(id) {
+  density = devicePixelRatio;
   const canvas = element(id), width = canvas.clientWidth, height = canvas.clientHeight;
-  Object.assign(canvas, { width: Math.round(width * devicePixelRatio), height: Math.round(height * devicePixelRatio) });
-  const pen = canvas.getContext("2d");
-  pen.scale(devicePixelRatio, devicePixelRatio);
+  const pixels = { width: Math.round(width * density), height: Math.round(height * density) };
+  if (canvas.width !== pixels.width || canvas.height !== pixels.height) Object.assign(canvas, pixels);
+  const pen = canvas.getContext("2d", { alpha: false });
+  pen.setTransform(density, 0, 0, density, 0, 0);
+  pen.fillStyle = "white";
+  pen.fillRect(0, 0, width + 1, height + 1);
   return { pen, width, height };
 }
 
@@ -23,9 +30,17 @@ function line(pen, colour, width, ...points) {
   pen.stroke();
 }
 
-function disc(pen, x, y, radius) {
-  pen.beginPath();
-  pen.arc(x, y, radius, 0, 2 * Math.PI);
+/** An upright or level stroke on whole pixels, which is sharper than a line and several times faster to paint. */
+function bar(pen, width, x1, y1, x2, y2) {
+  const snap = (length) => Math.round(length * density) / density;
+  const left = snap(Math.min(x1, x2) - width / 2), top = snap(Math.min(y1, y2) - width / 2);
+  pen.fillRect(left, top, snap(Math.max(x1, x2) + width / 2) - left, snap(Math.max(y1, y2) + width / 2) - top);
+}
+
+function disc(x, y, radius) {
+  const path = new Path2D();
+  path.arc(x, y, radius, 0, 2 * Math.PI);
+  return path;
 }
 
 function write(pen, text, x, y, { size = 11, colour = INK, align = "center", turned, halo, room } = {}) {
@@ -54,7 +69,7 @@ function drawGraph() {
   const y = (node) => height / 2 + camera.y - (data.places[2 * node + 1] - 0.5) * scale;
 
   const ends = data.edges, { drawn } = state;
-  const thickness = nodeCount <= 30 ? 2 : nodeCount <= 200 ? 1 : 1 / devicePixelRatio, fewNew = edgesWithin[state.within] - edgesWithin[state.before] <= 50;
+  const thickness = nodeCount <= 30 ? 2 : nodeCount <= 200 ? 1 : 1 / density, fewNew = edgesWithin[state.within] - edgesWithin[state.before] <= 50;
   for (let edge = 0; edge < drawn; edge++) {
     const a = ends[2 * edge], b = ends[2 * edge + 1], fresh = fewNew && cellOf(a, b) >= state.before;
     pen.globalAlpha = fresh ? 1 : clamp(18 / Math.sqrt(drawn), 0.25, 0.8);
@@ -66,16 +81,15 @@ function drawGraph() {
   const inside = radius >= 12 && longestName <= 3;
   for (let node = 0; node < nodeCount; node++) {
     pen.fillStyle = ownColour(node) ?? colours[node];
-    disc(pen, x(node), y(node), radius);
-    pen.fill();
+    if (radius <= 2) bar(pen, 3, x(node), y(node), x(node), y(node));
+    else pen.fill(disc(x(node), y(node), radius));
     if (inside) write(pen, nodeName(node), x(node), y(node), { size: 12, colour: "white" });
   }
   const marked = markedNodes(), nodes = [...data.shown.keys()];
   const visible = nodes.filter((node) => x(node) > 0 && x(node) < width && y(node) > 0 && y(node) < height);
   for (const node of marked) {
     Object.assign(pen, { strokeStyle: INK, lineWidth: 2 });
-    disc(pen, x(node), y(node), radius + 3);
-    pen.stroke();
+    pen.stroke(disc(x(node), y(node), radius + 3));
   }
   const named = [], half = (node) => 3.3 * shortName(node).length + 3;
   for (const node of inside ? [] : [...marked.reverse().slice(0, 20), ...(visible.length <= 40 ? visible : [])]) {
@@ -135,7 +149,7 @@ function drawMatrix() {
   const { pen, width, height } = surface("matrix"), { leaves } = data.trees[state.method];
   const named = height / nodeCount >= 11, labels = named ? 10 + 6.5 * longestName : 0, above = named && longestName <= 4 ? 18 : 2;
   const side = Math.min(width - labels - 14, height - above - 2), left = (width - side + labels) / 2, step = side / nodeCount;
-  pen.imageSmoothingEnabled = side * devicePixelRatio < MATRIX_SIDE;
+  pen.imageSmoothingEnabled = side * density < MATRIX_SIDE;
   pen.drawImage(matrixImage(), left, above, side, side);
 
   const { leads } = state.clusters[state.method];
@@ -191,7 +205,7 @@ function drawTree(method) {
   const yOf = (level) => bottom - clamp(axis.share(level), 0, 1.04) * (bottom - top);
   const y = (node) => (node < nodeCount ? bottom : yOf(tree.level[node]));
   const colour = (node) => colours[tree.leaves[tree.first[node]]];
-  const thickness = step > 12 ? 2 : step > 3 ? 1.2 : 1 / devicePixelRatio;
+  const thickness = step > 12 ? 2 : step > 3 ? 1 : 1 / density;
   levelUnder[method] = (py) => axis.level((bottom - py) / (bottom - top));
 
   axis.ticks.forEach((level, i) => {
@@ -201,12 +215,15 @@ function drawTree(method) {
   if (tree.levels.length < data.n - 1) for (const root of tree.roots) line(pen, FAINT, thickness, x(root), y(root), x(root), 2);
   tree.merges.forEach((merge, link) => {
     const a = tree.children[2 * link], b = tree.children[2 * link + 1], node = nodeCount + link;
-    line(pen, merge < kept ? colour(node) : "#8d96a3", thickness, x(a), y(a), x(a), y(node), x(b), y(node), x(b), y(b));
+    pen.fillStyle = merge < kept ? colour(node) : "#8d96a3";
+    bar(pen, thickness, x(a), y(node), x(b), y(node));
+    for (const child of [a, b]) bar(pen, thickness, x(child), y(child), x(child), y(node));
   });
   const slot = (width - left - 2) / nodeCount;
   tree.leaves.forEach((node, leaf) => {
     [colours[node] === data.grey ? FAINT : colours[node], ownColour(node)].forEach((shade, row) => {
-      pen.fillStyle = shade ?? "transparent";
+      if (!shade) return;
+      pen.fillStyle = shade;
       pen.fillRect(x(leaf) - slot / 2, bottom + 3 + 9 * row, slot + (slot > 4 ? -1 : 0.7), 7);
     });
     if (named) write(pen, shortName(node), x(leaf), bottom + band + (turned ? 3 : 10), turned ? { turned, align: "right", room: height - bottom - band - 3 } : {});
@@ -217,6 +234,7 @@ function drawTree(method) {
   }
   pen.setLineDash([6, 4]);
   line(pen, ACCENT, 1.5, left, yOf(state.level), width, yOf(state.level));
+  pen.setLineDash([]);
   return (px) => {
     const leaf = countWithin(tree.x.subarray(0, nodeCount), (px - left + slot / 2) / step - 0.5) - 1;
     return leaf < 0 ? [] : [tree.leaves[leaf]];
