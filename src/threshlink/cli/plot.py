@@ -11,7 +11,7 @@ from ..view.canvas import figure_format
 from ..view.heatmap import heatmap as draw_heatmap
 from ..view.text import text_tree
 from .options import LINKING, READING, File, Linking, Reading
-from .viewing import COLOURING, Colouring, Height, Output, check_output
+from .viewing import COLOURING, Colouring, Height, Output, check_output, show
 
 
 def _inches(size: str) -> tuple[float, float]:
@@ -65,7 +65,7 @@ def plot(
     column = colouring.column(data)
     tree = linking.link(data)
     if output is None:
-        print(text_tree(tree, at, k, color_by=column, width=shutil.get_terminal_size().columns))
+        show(text_tree(tree, at, k, color_by=column, width=shutil.get_terminal_size().columns))
     elif heatmap:
         draw_heatmap(data, tree, at, k, color_by=column, **figure)
     else:

@@ -12,7 +12,7 @@ from ..explain.words import check_method, counted, number
 from ..view.canvas import figure_format
 from ..view.panels import plot_steps
 from .options import LINKING, READING, File, Linking, Reading
-from .viewing import Output, check_output
+from .viewing import Output, check_output, show
 
 
 def steps(
@@ -44,7 +44,7 @@ def steps(
         return
     check_method(linking.need_method(), "steps")
     for text in _story(all_steps(reading.read(file), **asdict(linking)), to_end, ranks, linking.max_height):
-        print(text, flush=True)
+        show(text)
 
 
 def _story(walk: Iterator[Step], to_end: bool, ranks: bool, max_height: float | None) -> Iterator[str]:

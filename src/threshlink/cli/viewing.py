@@ -1,5 +1,6 @@
 """The options that `steps`, `why`, `plot` and `explore` share."""
 
+import sys
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -52,6 +53,12 @@ class Colouring:
 
 
 COLOURING = Colouring()
+
+
+def show(text: str) -> None:
+    """Print at once, and as UTF-8 like the tables, whatever the locale can encode."""
+    sys.stdout.buffer.write(f"{text}\n".encode())
+    sys.stdout.buffer.flush()
 
 
 def check_output(output: str, file: str, reading: Reading, colouring: Colouring = COLOURING) -> None:

@@ -7,7 +7,7 @@ from cyclopts import Parameter
 from ..explain.why import why as explain
 from ..explain.words import check_method
 from .options import LINKING, READING, File, Linking, Reading
-from .viewing import Height
+from .viewing import Height, show
 
 
 def why(
@@ -30,4 +30,4 @@ def why(
     check_method(linking.need_method(), "why")
     data = reading.read(file)
     first, second = data.position(a), data.position(b)
-    print(explain(data, linking.link(data), first, second, at))
+    show(str(explain(data, linking.link(data), first, second, at)))

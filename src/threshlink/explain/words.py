@@ -48,4 +48,4 @@ def braces(cluster: Sequence[Name]) -> str:
 
 def dashed(pair: Sequence[Name]) -> str:
     a, b = map(str, pair)
-    return f"{a} -- {b}" if {"-", " "} & set(a + b) else f"{a}-{b}"
+    return f"{a}-{b}" if (a + b).isalnum() else f"{a} -- {b}"

@@ -12,12 +12,18 @@ from ..errors import InputError
 
 #: For an object that is alone, or has no value.
 NO_COLOUR = "#a9b0ba"
-_FIRST = ("#2f74c0", "#e8821e", "#2e9e6b", "#c94f7c", "#7d5fc4", "#1aa3b8", "#b59a12", "#9a5b3c", "#7fae2e", "#24488f")
-_MOST_TOLD_APART = 20
+_FIRST = (
+    *("#2f74c0", "#e8821e", "#2e9e6b", "#c94f7c", "#7d5fc4", "#1aa3b8", "#b59a12", "#9a5b3c", "#7fae2e", "#24488f"),
+    *("#e06c5a", "#156358", "#b560c9", "#6fa8e0", "#8c1f45", "#e0b13a", "#59661f", "#e48fb8", "#4f2f82", "#5cc2a0"),
+)
+#: For the ranges of a numeric column, from low to high.
+_RAMP = ("#46327e", "#365c8d", "#277f8e", "#1fa187", "#5bb85a", "#b5bd1f")
+_NO_VALUE = ("<NA>", "NaT", "nan", "NaN")
+_MOST_TOLD_APART = len(_FIRST)
 
 
 def colour(index: int) -> str:
-    """The colour of that number: ten chosen ones, and then hues that step round the wheel by the golden angle."""
+    """The colour of that number: twenty chosen ones, and then hues that step round the wheel by the golden angle."""
     if index < len(_FIRST):
         return _FIRST[index]
     hue, lightness, saturation = index * 0.381966 % 1, 0.38 + index * 0.7549 % 1 * 0.2, 0.4 + index * 0.5698 % 1 * 0.2
@@ -33,7 +39,7 @@ def cluster_colours(labels: Array, leaves: Array) -> list[str]:
 
 
 def _text(value: Any) -> str:
-    return "" if value is None or str(value) in ("<NA>", "NaT") or value != value else str(value)
+    return "" if value is None or str(value) in _NO_VALUE else str(value)
 
 
 class Groups:
@@ -43,8 +49,8 @@ class Groups:
     ----------
     values : list of str
         Each object's value, empty if it has none.
-    key : dict
-        The colours of the commonest values, in their natural order. All others are grey.
+    legend : list of (str, str)
+        Each label with its colour. Of many values, numbers are coloured by range, and texts only if they are common.
     """
 
     def __init__(self, column: Iterable[Any] | Mapping[Any, Any], names: tuple[str, ...] | None, n: int) -> None:
@@ -62,20 +68,32 @@ class Groups:
         if len(self.values) != n:
             raise InputError(f"color_by has {len(self.values)} values for {n} objects")
         counts = Counter(filter(None, self.values))
-        common = sorted(counts, key=lambda value: (-counts[value], value))[:_MOST_TOLD_APART]
-        try:
-            common.sort(key=float)
-        except ValueError:
-            common.sort()
-        self.key = {value: colour(index) for index, value in enumerate(common)}
-        if len(counts) > len(common):
-            self.rest = f"{len(counts) - len(common):,} other values"
+        numbers = _as_numbers(counts)
+        if numbers and len(counts) > _MOST_TOLD_APART:
+            self._colour_of, self.legend = _by_range(numbers)
         else:
-            self.rest = "no value" if counts.total() < n else ""
-
-    def legend(self) -> list[tuple[str, str]]:
-        """Each label with its colour."""
-        return [*self.key.items(), *([(self.rest, NO_COLOUR)] if self.rest else [])]
+            common = sorted(counts, key=lambda value: (-counts[value], value))[:_MOST_TOLD_APART]
+            common.sort(key=numbers.__getitem__ if numbers else str)
+            self._colour_of = {value: colour(index) for index, value in enumerate(common)}
+            self.legend = list(self._colour_of.items())
+        grey = [f"{others:,} other value{'s' * (others > 1)}"] if (others := len(counts) - len(self._colour_of)) else []
+        if grey := grey + ["no value"] * (counts.total() < n):
+            self.legend.append((", or ".join(grey), NO_COLOUR))
 
     def colours(self, leaves: Array) -> list[str]:
-        return [self.key.get(self.values[leaf], NO_COLOUR) for leaf in leaves.tolist()]
+        return [self._colour_of.get(self.values[leaf], NO_COLOUR) for leaf in leaves.tolist()]
+
+
+def _as_numbers(values: Iterable[str]) -> dict[str, float] | None:
+    try:
+        return {value: float(value) for value in values}
+    except ValueError:
+        return None
+
+
+def _by_range(numbers: dict[str, float]) -> tuple[dict[str, str], list[tuple[str, str]]]:
+    """The colour of each value and the legend, for ranges that hold equally many of the distinct values."""
+    ranges = np.array_split(sorted(numbers, key=numbers.__getitem__), len(_RAMP))
+    shaded = list(zip(ranges, _RAMP, strict=True))
+    legend = [(f"{numbers[part[0]]:.6g} to {numbers[part[-1]]:.6g}", shade) for part, shade in shaded]
+    return {value: shade for part, shade in shaded for value in part.tolist()}, legend

@@ -18,7 +18,7 @@ from ..explain.words import check_method
 from ..inputs import Data, as_data
 from ..linkage import linkage
 from .colours import NO_COLOUR, Groups, colour
-from .layout import even_positions, lay_out
+from .layout import even_positions, lay_out, leaf_names, shortened
 from .nodes import place_nodes
 
 #: Above so many objects the page draws a sample, though it still holds the clusters of all.
@@ -85,7 +85,7 @@ def explore(
     content = {"title": title, "method": method, "opening": opening, **_content(data, trees)}
     if groups:
         colours = groups.colours(np.arange(data.n))
-        content["groups"] = {"title": groups.title, "values": groups.values, "colours": colours, "key": groups.legend()}
+        content["groups"] = {"title": groups.title, "values": groups.values, "colours": colours, "key": groups.legend}
 
     def read(*names: str) -> str:
         return "\n".join((_ASSETS / name).read_text("utf-8") for name in names)
@@ -123,6 +123,7 @@ def _content(data: Data, trees: list[Dendrogram]) -> dict[str, Any]:
     return {
         "n": data.n,
         "names": data.names,
+        "labels": shortened(leaf_names(trees[0], shown), 18),
         "similarity": data.similarity,
         "precision": data.scale.precision,
         "limit": limit if math.isfinite(limit) else None,

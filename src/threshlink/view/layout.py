@@ -1,5 +1,6 @@
 """Where the leaves and links of a dendrogram go. Every view draws from this."""
 
+import os
 from dataclasses import dataclass
 
 import numpy as np
@@ -114,3 +115,13 @@ def find_cut(tree: Dendrogram, height: float | None, k: int | None) -> Cut | Non
 
 def leaf_names(tree: Dendrogram, leaves: Array) -> list[str]:
     return [str(leaf) if tree.names is None else tree.names[leaf] for leaf in leaves.tolist()]
+
+
+def shortened(names: list[str], most: int) -> list[str]:
+    """The names in at most so many characters. If any is too long, a folder that they all share goes first.
+
+    >>> shortened(["genomes/2024/first.fna", "genomes/2024/second_try.fna"], 10)
+    ['first.fna', 'second_tr…']
+    """
+    shared = os.path.commonprefix(names).rfind("/") + 1 if max(map(len, names), default=0) > most else 0
+    return [name[shared:] if len(name) - shared <= most else name[shared : shared + most - 1] + "…" for name in names]

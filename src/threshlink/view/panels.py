@@ -17,9 +17,9 @@ from ..linkage import linkage
 from ..scale import Scale
 from .canvas import ACCENT, FAINT, INK, MUTED, as_typed, new_figure, save_figure
 from .colours import colour
-from .layout import even_positions, leaf_names
+from .layout import even_positions, leaf_names, shortened
 from .nodes import place_nodes
-from .tree import draw_tree, name_leaves
+from .tree import draw_tree, name_inches, name_leaves
 
 _MOST_OBJECTS, _MOST_NAMED = 200, 20
 _MOST_PANELS, _PANEL_INCHES = 18, 1.9
@@ -65,6 +65,7 @@ def plot_steps(
     columns = min(most, 4 if most <= 8 else 6)
     rows = [-(-len(chosen) // columns) for chosen in shown]
     heights = [0.4 + (_PANEL_INCHES + 0.35) * count for count in rows]
+    heights = [inches + max(0.0, name_inches(trees[0]) - 0.4) * (data.n <= 4 * _MOST_NAMED) for inches in heights]
     tree_inches = 3 if data.n <= _MOST_NAMED else 5
     figure = new_figure((columns * _PANEL_INCHES + tree_inches, sum(heights)), path)
     blocks = figure.subfigures(len(methods), squeeze=False, height_ratios=heights)[:, 0]
@@ -82,6 +83,7 @@ def plot_steps(
         name_leaves(ax.xaxis, tree, layout.leaves)
         if ranks:
             ax.set_ylabel("rank")
+            ax.locator_params("y", integer=True)
     save_figure(figure, path)
     return figure
 
@@ -121,14 +123,13 @@ def _draw_graph(ax: Any, tree: Dendrogram, step: Step, before: Step, places: Arr
     thin = min(1.0, max(0.15, 8 / np.sqrt(len(pairs) + 1)))
     ax.add_collection(LineCollection(list(places[pairs[~fresh]]), colors=MUTED, linewidths=1.1 * thin, gid="old"))
     ax.add_collection(LineCollection(list(places[pairs[fresh]]), colors=ACCENT, linewidths=2.2 * thin, gid="new"))
-    names = leaf_names(tree, np.arange(tree.n)) if tree.n <= _MOST_NAMED else []
+    names = shortened(leaf_names(tree, np.arange(tree.n)), 14) if tree.n <= _MOST_NAMED else []
     short, style = tree.n <= 8 and max(map(len, names)) <= 2, as_typed(names)
     ax.scatter(*places.T, (dot if short else dot / 2.5) ** 2, "white" if short else INK, ec=INK, lw=0.8, zorder=3)
     for name, place in zip(names, places, strict=False):
         lift = 0 if short else 7 if place[1] > 0.4 else -8
-        text = name if len(name) <= 14 else f"{name[:13]}…"
         where = {"textcoords": "offset points", "ha": "center", "va": "center_baseline", "in_layout": False}
-        ax.annotate(text, place, (0, lift), fontsize=7.5 if short else 6.5, color=INK, **where, **style)
+        ax.annotate(name, place, (0, lift), fontsize=7.5 if short else 6.5, color=INK, **where, **style)
     ax.set(xlim=(-0.16, 1.16), ylim=(-0.16, 1.16), aspect="equal", xticks=[], yticks=[])
     for spine in ax.spines.values():
         spine.set(color=INK if step.decided else FAINT, linewidth=1.3 if step.decided else 0.6)

@@ -11,7 +11,7 @@ from ..errors import choose
 from ..explain.words import counted, number
 from .canvas import ACCENT, FAINT, INK, MUTED, as_typed, new_figure, quiet_axes, save_figure
 from .colours import NO_COLOUR, Groups, cluster_colours
-from .layout import Cut, Layout, find_cut, lay_out, leaf_names, telling_positions
+from .layout import Cut, Layout, find_cut, lay_out, leaf_names, shortened, telling_positions
 
 ORIENTATIONS = ("top", "bottom", "left", "right")
 #: A figure grows to fit so many names, at so many inches each.
@@ -157,10 +157,7 @@ def name_leaves(axis: Any, tree: Dendrogram, leaves: Array, groups: Groups | Non
         drawn = "too many to name" if len(leaves) == tree.n else f"{len(leaves):,} of them drawn"
         axis.set_label_text(f"{tree.n:,} objects, {drawn}", color=MUTED)
         return
-    half = _LONGEST_NAME // 2
-    names = [
-        f"{name[:half]}…{name[-half:]}" if name[_LONGEST_NAME + 1 :] else name for name in leaf_names(tree, leaves)
-    ]
+    names = shortened(leaf_names(tree, leaves), _LONGEST_NAME)
     font = min(10.0, room)
     turned = axis.axis_name == "x" and max(map(len, names)) * font * 0.8 > room
     axis.set_ticks(range(tree.n), names, fontsize=font, rotation=90 * turned, **as_typed(names))
@@ -173,7 +170,7 @@ def name_leaves(axis: Any, tree: Dendrogram, leaves: Array, groups: Groups | Non
 def add_legend(ax: Any, groups: Groups) -> None:
     from matplotlib.patches import Patch
 
-    labels, colours = zip(*groups.legend(), strict=True)
+    labels, colours = zip(*groups.legend, strict=True)
     style = as_typed([groups.title, *labels])
     keys = [Patch(facecolor=FAINT if colour == NO_COLOUR else colour) for colour in colours]
     # Matplotlib would hide or typeset some labels, so they are set afterwards.

@@ -54,8 +54,8 @@ function write(pen, text, x, y, { size = 11, colour = INK, align = "center", tur
   pen.restore();
 }
 
-const shortName = (node) => ([...nodeName(node)].length > 18 ? [...nodeName(node)].slice(0, 17).join("") + "…" : nodeName(node));
-const longestName = Math.max(...Array.from(data.shown, (_, node) => shortName(node).length));
+const shortName = (node) => data.labels[node];
+const longestName = Math.max(...data.labels.map((label) => label.length));
 const ownColour = (node) => data.groups?.colours[data.shown[node]];
 
 const camera = { zoom: 1, x: 0, y: 0 };
