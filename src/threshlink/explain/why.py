@@ -50,6 +50,7 @@ def why(data: Any, tree: Dendrogram, a: Name, b: Name, height: float | None = No
     first, second = data.position(a), data.position(b)
     if first == second:
         raise InputError(f"give two different objects, not {data.name(first)!r} twice")
+    tree = with_true_edges(data, tree) if tree.method == "single" else tree
     join = _join(tree, first, second)
     kept = len(tree.levels) if height is None else tree.merges_within(height)
     joined, together, single = join < len(tree.levels), join < kept, tree.method == "single"
@@ -92,6 +93,19 @@ def data_of(tree: Dendrogram, data: Any) -> Data:
     return data
 
 
+def with_true_edges(data: Data, tree: Dendrogram) -> Dendrogram:
+    """A single-linkage tree with the same cuts, whose pairs are sure to be the edges that caused its merges.
+
+    In SciPy's order each object is paired with the one added before it instead, so no object is in three pairs.
+    """
+    if np.bincount(tree.pairs.ravel(), minlength=1).max() > 2:
+        return tree
+    again = linkage(data, "single", max_height=tree.max_height)
+    if not np.array_equal(again.levels, tree.levels):
+        raise InputError("the tree was not made from this data: their heights differ")
+    return again
+
+
 def _measured(data: Data, a: int, b: int) -> Found:
     return a, b, float(data.between(np.array([a]), np.array([b]))[0, 0])
 
@@ -119,9 +133,7 @@ def _bridge(data: Data, tree: Dendrogram, one: Array, other: Array) -> Found | N
     side = np.zeros(tree.n, np.int8)
     side[one], side[other] = 1, 2
     for merge in np.flatnonzero(side[tree.pairs[:, 0]] * side[tree.pairs[:, 1]] == 2):
-        found = _measured(data, *sorted(tree.pairs[merge].tolist(), key=side.__getitem__))
-        if found[2] == tree.levels[merge]:
-            return found
+        return _measured(data, *sorted(tree.pairs[merge].tolist(), key=side.__getitem__))
     return None
 
 

@@ -14,6 +14,7 @@ import numpy as np
 from ..atomic import StrPath, atomic_write
 from ..dendrogram import Dendrogram
 from ..engine.arrays import LAST_LEVEL, Array
+from ..explain.why import with_true_edges
 from ..explain.words import check_method
 from ..inputs import Data, as_data
 from ..linkage import linkage
@@ -119,7 +120,7 @@ def _content(data: Data, trees: list[Dendrogram]) -> dict[str, Any]:
     pairs = levels[below_diagonal]
     values, exact = _value_table(pairs, merge_levels)
     cells = np.where(np.isfinite(pairs), values.searchsorted(pairs), _NEVER).astype(np.uint16)
-    spanning = node_of[trees[0].pairs]
+    spanning = node_of[with_true_edges(data, trees[0]).pairs]
     return {
         "n": data.n,
         "names": data.names,

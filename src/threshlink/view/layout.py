@@ -123,5 +123,6 @@ def shortened(names: list[str], most: int) -> list[str]:
     >>> shortened(["genomes/2024/first.fna", "genomes/2024/second_try.fna"], 10)
     ['first.fna', 'second_tr…']
     """
-    shared = os.path.commonprefix(names).rfind("/") + 1 if max(map(len, names), default=0) > most else 0
+    prefix = os.path.commonprefix(names)  # noqa: RUF071  (names are any text, which commonpath would refuse)
+    shared = prefix.rfind("/") + 1 if max(map(len, names), default=0) > most else 0
     return [name[shared:] if len(name) - shared <= most else name[shared : shared + most - 1] + "…" for name in names]
