@@ -16,6 +16,10 @@ from .engine.scan import EDGE_BYTES, at_most, pairs_within
 from .engine.scipy_order import prim_on_edges
 from .engine.single import candidates, single
 from .engine.source import Source
+from .engine.spatial.boruvka import single_linkage
+from .engine.spatial.choice import suits
+from .engine.spatial.complete import complete_linkage
+from .engine.spatial.pairs import close_pairs
 from .engine.stored import Stored
 from .errors import InputError
 from .inputs import Data, Graph
@@ -51,8 +55,11 @@ def find_merges(
 def find_edges(data: Data, level: float, runtime: Runtime) -> Edges:
     """All pairs within a level."""
     try:
-        with quickest(exact_source(data, runtime)) as source:
-            return pairs_within(source, level, runtime)
+        source = exact_source(data, runtime)
+        if isinstance(source, Measured) and suits(source.rows, source.metric, "pairs", level, runtime):
+            return close_pairs(source.rows, source.metric, level, runtime)
+        with quickest(source) as tiles:
+            return pairs_within(tiles, level, runtime)
     except UnusableValue as error:
         raise named(error, data) from None
 
@@ -107,6 +114,9 @@ def _of_source(source: Source, method: str, rank: Array, limit: float, runtime: 
 def _of_distinct(source: Source, method: str, rank: Array, limit: float, runtime: Runtime) -> Merges:
     if source.n < 64:
         return _dense(source, method, False, rank, limit, runtime)
+    if isinstance(source, Measured) and suits(source.rows, source.metric, method, limit, runtime):
+        engine = single_linkage if method == "single" else complete_linkage
+        return engine(source.rows, source.metric, rank, limit, runtime)
     with quickest(source) as tiles:
         runtime.reserve(source.n * _OBJECT_BYTES, tiles.bytes, f"{method} linkage of {source.n:,} objects")
         if method == "single":

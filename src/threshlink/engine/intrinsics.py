@@ -43,6 +43,16 @@ def lowest_bit(context: Any, word: Any) -> Any:
     return word(word), lambda context, builder, signature, arguments: builder.cttz(arguments[0], ir.IntType(1)(1))
 
 
+@intrinsic
+def highest_bit(context: Any, word: Any) -> Any:
+    """The position of the highest set bit of a positive integer."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.sub(ir.IntType(64)(63), builder.ctlz(arguments[0], ir.IntType(1)(1)))
+
+    return types.int64(types.int64), emit
+
+
 def address(context: Any, builder: Any, array_type: Any, array: Any, index: Any) -> Any:
     """Emit a pointer to an element of a contiguous array."""
     return builder.gep(context.make_array(array_type)(context, builder, array).data, [index])

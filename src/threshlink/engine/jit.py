@@ -62,12 +62,17 @@ class _Cache(FunctionCache):
                     other.unlink()
 
 
-def kernel(function: Callable[..., Any]) -> Any:
+def kernel(function: Callable[..., Any], **options: Any) -> Any:
     """Compile ``function`` on first use, without the GIL, and cache it wherever there is a writable folder."""
-    dispatcher: Any = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    dispatcher: Any = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
     with contextlib.suppress(RuntimeError):  # Numba found no writable folder
         dispatcher._cache = _Cache(function)
     return dispatcher
+
+
+def bare_kernel(function: Callable[..., Any]) -> Any:
+    """A `kernel` that allocates nothing. It counts no references, so passing arrays to helpers is free."""
+    return kernel(function, _nrt=False)
 
 
 def helper(function: Callable[..., Any]) -> Any:

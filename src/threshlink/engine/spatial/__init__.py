@@ -1,0 +1,1 @@
+"""Engines for points in few dimensions, on a k-d tree."""

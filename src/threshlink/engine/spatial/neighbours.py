@@ -1,0 +1,107 @@
+"""Each point's nearest few, found for a whole leaf at a time. They hold nearly all of the minimum spanning tree."""
+
+from typing import Any
+
+import numpy as np
+
+from ..arrays import LAST_LEVEL, Array, Edges, take
+from ..intrinsics import highest_bit
+from ..jit import bare_kernel, helper
+from ..metrics import Spatial
+from .lanes import WIDTH, aligned, bits, load, spread, store, with_low_bits
+from .tree import (
+    DEPTH,
+    Tree,
+    leaf_of,
+    node_of,
+    push_children,
+    start_search,
+    total_between,
+    totals_to_box,
+    totals_to_point,
+)
+
+
+@helper
+def _insert(nearest: Array, offers: Array, count: int) -> None:
+    """Sift so many offers down each lane's sorted keys, two places at a time and without a branch."""
+    for place in range(0, nearest.size, 2 * WIDTH):
+        upper, lower = load(nearest, place), load(nearest, place + WIDTH)
+        for at in range(0, count * WIDTH, WIDTH):
+            keys = load(offers, at)
+            upper, keys = np.minimum(keys, upper), np.maximum(upper, keys)
+            lower, keys = np.minimum(keys, lower), np.maximum(lower, keys)
+            store(offers, at, keys)
+        store(nearest, place, upper)
+        store(nearest, place + WIDTH, lower)
+
+
+@bare_kernel
+def _list_nearest(
+    metric: Any,
+    tree: Tree,
+    start: int,
+    stop: int,
+    most: float,
+    floor: Array,
+    edges: Edges,
+    nearest: Array,
+    offers: Array,
+    stack: Array,
+) -> int:
+    columns, leaves = tree.columns, len(tree.axes)
+    # A key is a total that has given its last bits to the neighbour's slot, so that one comparison moves both.
+    field = (2 << highest_bit(leaves * WIDTH - 1)) - 1
+    beyond = min(most * (1 + 2.0**-19) + 1e-300, LAST_LEVEL)
+    words, last, listed = nearest.view(np.int64), nearest.size - WIDTH, 0
+    for own in range(start, stop, WIDTH):
+        for place in range(0, nearest.size, WIDTH):
+            store(nearest, place, spread(beyond))
+        height = start_search(stack, node_of(own // WIDTH, leaves))
+        while height:
+            height -= 1
+            node, bound = stack[np.uint64(height)], load(nearest, last)
+            if not bits(totals_to_box(metric, columns, own, tree.boxes, node) < bound):
+                continue
+            if node < leaves:
+                height = push_children(tree, stack, height, node, own + WIDTH // 2)
+                continue
+            leaf, count = WIDTH * leaf_of(node, leaves), 0
+            for lane in range(WIDTH):
+                keys = with_low_bits(totals_to_point(metric, columns, own, columns, leaf + lane), field, leaf + lane)
+                store(offers, count * WIDTH, keys)
+                if leaf == own:
+                    offers[count, lane] = np.inf
+                count += bits(keys < bound) != 0
+            _insert(nearest, offers, count)
+        store(floor, own, with_low_bits(load(nearest, last), field, 0))
+        floors = floor.view(np.int64)
+        for lane in range(WIDTH):
+            for place in range(len(nearest)):
+                if nearest[place, lane] < beyond:
+                    other = words[place, lane] & field
+                    edges.u[np.uint64(listed)], edges.v[np.uint64(listed)] = own + lane, other
+                    # An earlier point of this piece has listed all that lies below its floor.
+                    known = (start <= other) & (other < own + lane)
+                    listed += not (known & (words[place, lane] < floors[np.uint64(other)]))
+    count = 0
+    for at in range(listed):
+        u, v, end = edges.u[at], edges.v[at], np.uint64(count)
+        edges.u[end], edges.v[end], edges.level[end] = u, v, total_between(metric, columns, u, v)
+        count += edges.level[end] <= most
+    return count
+
+
+def blank_edges(size: int) -> Edges:
+    """Room for edges between slots, with totals in place of levels. Unsigned indices spare the kernels a test."""
+    return Edges(np.empty(size, np.uint32), np.empty(size, np.uint32), np.empty(size))
+
+
+def nearest_edges(metric: Spatial, tree: Tree, slots: slice, k: int, most: float, floor: Array) -> Edges:
+    """Edges from some leaves' points to about their ``k`` nearest (an even number), with totals up to ``most``.
+
+    Fills in those slots of ``floor``: every edge of a point with a total below its floor is among the result.
+    """
+    edges = blank_edges(k * (slots.stop - slots.start))
+    scratch = aligned(k, WIDTH), aligned(WIDTH, WIDTH), np.empty(DEPTH, np.int64)
+    return take(edges, slice(_list_nearest(metric, tree, slots.start, slots.stop, most, floor, edges, *scratch)))

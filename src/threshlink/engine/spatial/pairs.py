@@ -1,0 +1,77 @@
+"""All the pairs within a level."""
+
+from typing import Any
+
+import numpy as np
+
+from ..arrays import NO_EDGES, Array, Edges, take
+from ..intrinsics import lowest_bit
+from ..jit import bare_kernel
+from ..runtime import Runtime, spans
+from .build import build_tree
+from .lanes import WIDTH, bits, first, store
+from .totals import total_within
+from .tree import DEPTH, Tree, leaf_of, node_of, start_search, totals_to_box, totals_to_point
+
+_SLOTS_PER_PIECE = 1024
+#: An edge, and as much again for the graph that is made of it.
+_BYTES_PER_EDGE = 32
+
+
+@bare_kernel
+def _pairs(
+    metric: Any, tree: Tree, start: int, stop: int, most: float, edges: Edges, totals: Array, stack: Array
+) -> int:
+    """Count the pairs from a range of slots to later ones, and write them to ``edges`` unless that is empty."""
+    columns, leaves, count = tree.columns, len(tree.axes), 0
+    for own in range(start, stop, WIDTH):
+        height = start_search(stack, node_of(own // WIDTH, leaves))
+        while height:
+            height -= 1
+            node = stack[height]
+            leaf = WIDTH * leaf_of(node, leaves)
+            if leaf < own or not bits(totals_to_box(metric, columns, own, tree.boxes, node) <= most):
+                continue
+            if node < leaves:
+                stack[height], stack[height + 1], height = 2 * node + 1, 2 * node, height + 2
+                continue
+            for other in range(leaf, leaf + WIDTH):
+                lanes = totals_to_point(metric, columns, own, columns, other)
+                hits = bits((lanes <= most) & first(other - own))
+                if not len(edges.u):
+                    count += np.bitwise_count(hits)
+                    continue
+                store(totals, 0, lanes)
+                while hits:
+                    lane = lowest_bit(hits)
+                    hits &= hits - 1
+                    u, v = tree.rows[own + lane], tree.rows[other]
+                    edges.u[count], edges.v[count], edges.level[count] = (
+                        min(u, v),
+                        max(u, v),
+                        metric.finish(totals[lane]),
+                    )
+                    count += 1
+    return count
+
+
+def close_pairs(rows: Array, metric: Any, limit: float, runtime: Runtime) -> Edges:
+    """Each pair of rows within the level ``limit`` once, the lower row first. They are counted before they are held."""
+    tree, most = build_tree(rows, runtime), total_within(metric, limit)
+
+    def search(piece: slice, edges: Edges = NO_EDGES) -> int:
+        return _pairs(metric, tree, piece.start, piece.stop, most, edges, np.empty(WIDTH), np.empty(DEPTH, np.int64))
+
+    pieces, ends = spans(len(tree.rows), _SLOTS_PER_PIECE), [0]
+    np.random.default_rng(0).shuffle(pieces)
+    for count in runtime.each(search, pieces, "counting pairs"):
+        ends.append(ends[-1] + count)
+        if _BYTES_PER_EDGE * ends[-1] > runtime.memory:
+            expected = ends[-1] * len(pieces) // (len(ends) - 1)
+            runtime.need(_BYTES_PER_EDGE * expected, f"a graph of about {expected:,} edges")
+    edges = Edges(np.empty(ends[-1], np.int32), np.empty(ends[-1], np.int32), np.empty(ends[-1]))
+    filled = [
+        (piece, take(edges, slice(*ends[at : at + 2]))) for at, piece in enumerate(pieces) if ends[at + 1] > ends[at]
+    ]
+    runtime.map(lambda job: search(*job), filled, "listing pairs")
+    return edges

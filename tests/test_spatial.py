@@ -1,0 +1,153 @@
+import numpy as np
+import pytest
+from oracle import assert_matches_oracle
+from scipy.cluster import hierarchy
+
+import threshlink as tl
+from threshlink import routes
+from threshlink.engine.spatial import boruvka, build, complete
+from threshlink.errors import MemoryBudgetError
+
+METHODS = ["single", "complete"]
+
+
+def circle(angles):
+    return np.column_stack([np.cos(angles), np.sin(angles)])
+
+
+def grid(n, dimensions):
+    return np.indices([round(n ** (1 / dimensions))] * dimensions).reshape(dimensions, -1).T * 1.0
+
+
+SHAPES = {
+    "uniform": lambda random, n: random.random((n, 2)),
+    "gaussian": lambda random, n: random.standard_normal((n, 5)),
+    "blobs": lambda random, n: random.standard_normal((n, 3)) + 50 * random.integers(2, size=(n, 3)),
+    "grid": lambda random, n: grid(n, 2),
+    "tenths": lambda random, n: grid(n, 3) / 10,
+    "rounded": lambda random, n: random.standard_normal((n, 3)).round(1),
+    "pixels": lambda random, n: random.integers(7, size=(n, 3)) * 1.0,
+    "even line": lambda random, n: np.arange(n)[:, None] * [1.0, 2.0],
+    "growing gaps": lambda random, n: np.arange(n)[:, None] ** 2.0,
+    "doubling gaps": lambda random, n: 2.0 ** np.linspace(80, -80, n)[:, None],
+    "circle": lambda random, n: circle(np.arange(n) * 2 * np.pi / n),
+    "offset": lambda random, n: random.random((n, 2)) * 1e-4 + 1e9,
+    "outlier": lambda random, n: np.vstack([random.random((n - 1, 2)), [1e17, 0]]),
+    "far planes": lambda random, n: np.column_stack([random.integers(2, size=n) * 3e7, random.random((n, 2))]),
+    "heavy tails": lambda random, n: random.standard_cauchy((n, 2)),
+    "all equal": lambda random, n: np.ones((n, 2)),
+}
+
+
+@pytest.fixture(autouse=True)
+def through_the_tree(monkeypatch):
+    """Send all but the smallest inputs to the tree."""
+
+    monkeypatch.setattr(routes, "_TINY", 0)
+    monkeypatch.setattr(routes, "suits", lambda rows, metric, job, limit, runtime: limit >= 0)
+
+
+@pytest.fixture
+def small_pieces(monkeypatch):
+    """Make a few hundred points cross the borders between pieces, as a million do."""
+    monkeypatch.setattr(boruvka, "_SLOTS_PER_PIECE", 64)
+    monkeypatch.setattr(complete, "_CLUSTERS_PER_PIECE", (16, 64))
+    monkeypatch.setattr(build, "_LEAVES_PER_PIECE", 4)
+
+
+def check(X, method, metric="euclidean", names=None, max_height=None, **options):
+    points = tl.Points(X, metric, names, **options)
+    square = points.between(np.arange(points.n), np.arange(points.n))
+    tree = tl.linkage(points, method, max_height=max_height)
+    assert_matches_oracle(tree, square, np.inf if max_height is None else max_height)
+    if method == "single":
+        np.testing.assert_array_equal(square[*tree.pairs.T], tree.heights)
+    return tree
+
+
+@pytest.mark.usefixtures("small_pieces")
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("metric", ["euclidean", "chebyshev"])
+@pytest.mark.parametrize("shape", SHAPES)
+def test_the_tree_is_the_oracles(shape, metric, method):
+    random = np.random.default_rng(0)
+    X = SHAPES[shape](random, 350)
+    heights = check(X, method, metric).heights
+    check(X, method, metric, names=random.permutation(len(X)))
+    check(X, method, metric, names=random.permutation(len(X)), max_height=heights[len(X) * 3 // 4])
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("metric", ["sqeuclidean", "cityblock", "minkowski", "cosine", "correlation"])
+def test_other_metrics(metric, method):
+    options = {"p": 3} if metric == "minkowski" else {}
+    X = np.random.default_rng(1).standard_normal((400, 4))
+    check(X, method, metric, **options)
+    check(X.round(1) + np.array([0.01, 0, 0, 0]), method, metric, **options)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_places_all_over_the_globe(method):
+    random = np.random.default_rng(2)
+    check(random.uniform([-90, -180], [90, 180], (500, 2)), method, "haversine")
+    check(grid(400, 2) * [9, 18] - [90, 180], method, "haversine", names=random.permutation(400))
+
+
+@pytest.mark.usefixtures("small_pieces")
+@pytest.mark.parametrize("method", METHODS)
+def test_small_inputs_full_of_ties(method):
+    random = np.random.default_rng(3)
+    for n in range(64, 200, 2):
+        X = random.integers(random.integers(12, 60), size=(n, random.integers(2, 4)))
+        check(X, method, random.choice(["euclidean", "chebyshev"]), names=random.permutation(n))
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_two_totals_with_one_root_are_a_tie(method):
+    X = np.array([[0, 0], [2.0**26, 1], [-(2.0**26), 0], *grid(100, 2) * 2.0**30 + 2.0**30])
+    assert (X[1] ** 2).sum() > (X[2] ** 2).sum()
+    assert sorted(check(X, method).pairs[0]) == [0, 1]
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("shape", ["uniform", "blobs", "heavy tails"])
+def test_thousands_of_points_agree_with_scipy_on_any_threads(shape, method):
+    X = SHAPES[shape](np.random.default_rng(4), 5000)
+    X.setflags(write=False)
+    expected = hierarchy.linkage(X, method)
+    for threads in 1, 5:
+        np.testing.assert_array_equal(np.asarray(tl.linkage(X, method, threads=threads)), expected)
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("shape", ["grid", "even line", "growing gaps", "circle"])
+def test_long_chains_take_few_passes(shape, method):
+    X, steps = SHAPES[shape](None, 40_000), []
+    tree = tl.linkage(X, method, progress=lambda *step: steps.append(step))
+    assert len(tree.heights) == len(X) - 1
+    assert len(steps) < 1000
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_limits(method):
+    X = np.array([0, 0, *range(100)])[:, None] ** 2
+    assert [len(tl.linkage(X, method, max_height=height).heights) for height in (-1, 0, 1, 1e308)] == [0, 2, 3, 101]
+    with pytest.raises(MemoryBudgetError, match="needs memory="):
+        tl.linkage(grid(100_000, 2), method, memory="1MB")
+
+
+@pytest.mark.parametrize("shape", ["uniform", "tenths", "pixels", "offset", "heavy tails"])
+def test_pairs_within_a_level(shape):
+    points = tl.Points(SHAPES[shape](np.random.default_rng(5), 1500))
+    levels = np.sort(points.edges(np.inf).level)
+    for level in -1, 0, levels[3000], np.inf:
+        found = tl.threshold_graph(points, level).edges(np.inf)
+        order = np.lexsort((found.v, found.u))
+        for column, expected in zip(found, points.edges(level), strict=True):
+            np.testing.assert_array_equal(column[order], expected)
+
+
+def test_too_many_pairs_are_refused_before_they_are_held():
+    points = tl.Points(np.random.default_rng(6).random((200_000, 2)))
+    with pytest.raises(MemoryBudgetError, match="edges needs memory="):
+        tl.threshold_graph(points, 0.5, memory="100MB")
