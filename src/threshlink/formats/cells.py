@@ -12,7 +12,9 @@ from ..errors import InputError
 #: In capitals. They stand for a missing number, but a name such as ``NA`` is still a name.
 MISSING = frozenset(["", "NA", "N/A", "#N/A", "NAN", "NULL", "NONE", "-", "?", "."])
 
-_NUMBER = re.compile(r"[+-]?(?:(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?|inf|infinity)", re.IGNORECASE | re.ASCII)
+_NUMBER = re.compile(r"[+\u2212-]?(?:(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?|inf|infinity)", re.IGNORECASE | re.ASCII)
+#: Such as ``(20.4)``, ``$5``, ``12%`` and ``1 234 567``.
+_DRESSED_NUMBER = re.compile(r"[^\w#]{0,2}(?:\d{1,3}(?:[\s,.']\d{3})+|\d+)(?:[.,]\d+)?\W{0,2}")
 _THOUSANDS = r"^[+-]?[1-9]\d{{0,2}}{mark}\d{{3}}$"
 #: A heading of the column that names the objects.
 NAME_HEADING = re.compile(
@@ -27,6 +29,11 @@ def is_number(cell: str) -> bool:
     return _NUMBER.fullmatch(cell) is not None
 
 
+def meant_as_number(cell: str) -> bool:
+    """A column of such cells must be refused, and not left out as text."""
+    return is_number(cell) or _DRESSED_NUMBER.fullmatch(cell) is not None
+
+
 def is_word(cell: str) -> bool:
     """Whether a cell is neither a number nor the lack of one."""
     return not is_number(cell) and cell.upper() not in MISSING
@@ -34,7 +41,7 @@ def is_word(cell: str) -> bool:
 
 def as_float(cell: str) -> float:
     """One cell as a number, or NaN. This is for recognising a file; `numbers` reads it."""
-    return float(cell.replace(",", ".")) if is_number(cell) else np.nan
+    return float(cell.replace(",", ".").replace("\u2212", "-")) if is_number(cell) else np.nan
 
 
 def could_be_thousands(cell: str) -> bool:
@@ -52,7 +59,7 @@ def numbers(cells: pl.Series, decimal_comma: bool, place: Callable[[int], str]) 
     if values.null_count() == cells.null_count() and not decimal_comma:
         return values.to_numpy()
     cells = cells.str.strip_chars()
-    values = cells.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    values = cells.str.replace_many([",", "\u2212"], [".", "-"]).cast(pl.Float64, strict=False)
     odd = values.is_null().arg_true()
     for at in odd.filter(~cells.gather(odd).str.to_uppercase().is_in(MISSING))[:1]:
         raise InputError(f"{place(at)}: {cells[at][:60]!r} is not a number")

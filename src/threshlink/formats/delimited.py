@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from ..errors import InputError
-from .cells import NAME_HEADING, is_number, is_word
+from .cells import NAME_HEADING, as_float, is_number, is_word
 from .dialect import sniff
 from .request import counted
 from .sheet import Batch, Result, Sheet, content_of
@@ -36,16 +36,22 @@ class Delimited(Sheet):
         if not body:
             return all(map(is_word, filter(None, first)))
         columns = ([row[at] for row in body if at < len(row)] for at in range(min(len(first), 200)))
-        above_numbers = [cell for cell, below in zip(first, columns, strict=False) if content_of(below) == "numbers"]
+        above_numbers = [
+            cell
+            for cell, below in zip(first, map(content_of, columns), strict=False)
+            if below == "numbers" or (below == "nothing" and is_number(cell))
+        ]
         if not above_numbers or any(map(is_word, above_numbers)) or not first[0]:
             return True
-        # Headings that are numbers: years or indices, or anything after a heading such as "name".
-        counting = above_numbers[0].isdecimal() and above_numbers[0].isascii() and len(above_numbers[0]) < 9
-        if counting and above_numbers == [str(int(above_numbers[0]) + at) for at in range(len(above_numbers))]:
-            whole = all(cell.isdecimal() for row in body for cell in row[:200] if is_number(cell))
-            if len(above_numbers) > 1 and not whole and len(first) - len(above_numbers) < 2 and len(body[0]) != 3:
-                return True
-        return bool(NAME_HEADING.fullmatch(first[0])) and not any(NAME_HEADING.fullmatch(row[0]) for row in body)
+        if NAME_HEADING.fullmatch(first[0]) and not any(NAME_HEADING.fullmatch(row[0]) for row in body):
+            return True
+        # Headings that count up: years, or the indices that pandas writes above fractions.
+        start = as_float(above_numbers[0])
+        if len(above_numbers) < 2 or above_numbers != [f"{start + at:.0f}" for at in range(len(above_numbers))]:
+            return False
+        if 1900 <= start <= 2100:
+            return not any(1900 <= as_float(cell) <= 2100 for cell in body[0])
+        return start <= 1 and not any(cell.isdecimal() for row in body for cell in row[1:200])
 
     @cached_property
     def headings(self) -> list[str]:  # type: ignore[override]
@@ -53,8 +59,12 @@ class Delimited(Sheet):
         if not self.has_header:
             return [""] * max(widths)
         header = self.head[0]
+        if widths != {len(header) + 1}:
+            return header
+        if is_word(self.head[1][-1]) and not is_word(self.head[1][0]):
+            return [*header, ""]
         # R writes no heading above the names of the rows. Between commas, the extra cell is more likely a decimal.
-        return ["", *header] if widths == {len(header) + 1} and self.separator != "," else header
+        return header if self.separator == "," else ["", *header]
 
     def count_rows(self, most: int) -> int:
         lines = (line for span in self.text.spans for line in split_lines(self.text.block(span)))

@@ -101,6 +101,10 @@ def is_staircase(lengths: Sequence[int], step: int = 1) -> bool:
     return len(lengths) > 1 and all(later - earlier == step for earlier, later in pairwise(lengths))
 
 
+def _is_lower_triangle(lengths: Sequence[int]) -> bool:
+    return is_staircase(lengths) and lengths[0] <= 2
+
+
 def _table_start(rows: list[Row], separator: str) -> int:
     lengths = [len(row.cells) for row in rows]
     width = max(lengths[len(rows) // 2 :])
@@ -114,19 +118,27 @@ def _is_above_table(rows: list[Row], lengths: list[int], width: int, separator: 
     (_, last_line, cells), below = rows[0], rows[1]
     if cells[0].startswith("sep=") or (cells[0].startswith("#") and below.cells[0].startswith("#") and _wordy(below)):
         return True
-    if is_staircase(lengths):
+    if _is_lower_triangle(lengths):
         # A title above a lower triangle looks like its first row, but the zeros of a diagonal give it away.
         ends, inner = {row.cells[-1] for row in rows[1:]}, {cell for row in rows[1:] for cell in row.cells[1:-1]}
         diagonal = len(ends) == 1 and inner - ends and re.fullmatch(r"(0|1|100)([.,]0*)?", ends.pop())
-        return lengths[0] == 1 and is_word(cells[0]) and (bool(diagonal) or not is_word(below.cells[0]))
+        return (
+            lengths[0] == 1
+            and is_word(cells[0])
+            and (bool(diagonal) or all(is_number(row.cells[0]) for row in rows[1:]))
+        )
     if lengths[0] == 1:
         return width > 1
-    if is_count(below) and width > 1 and not is_staircase(lengths[1:]):
+    if is_count(below) and width > 1 and not _is_lower_triangle(lengths[1:]):
         return _wordy(rows[0])
     if lengths[0] == 2 and width > 3 and (is_word(cells[0]) and (_wordy(rows[0]) or _wordy(below) or lengths[1] <= 2)):
-        return not is_staircase(lengths[1:]) or lengths[-1] - lengths[1] > 2
-    if not _wordy(rows[0]) or (is_staircase(lengths[1:]) and lengths[0] >= lengths[-1] - 1):
+        return not _is_lower_triangle(lengths[1:]) or lengths[-1] - lengths[1] > 2
+    if not _wordy(rows[0]):
         return False
+    if _is_lower_triangle(lengths[1:]):
+        return lengths[0] < lengths[-1] - 1 or (
+            is_word(rows[2].cells[0]) and not {row.cells[0] for row in rows[1:3]} & set(cells)
+        )
     filled, filled_below = (sum(map(bool, row.cells)) for row in rows[:2])
     gap = abs(lengths[0] - lengths[1])
     if cells[0].startswith("#") or separator == " ":

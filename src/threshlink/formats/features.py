@@ -20,8 +20,7 @@ def read_features(sheet: Sheet, request: Request) -> Found:
     request.allow("a table of features", *FOR_FEATURES, "objects", "columns", "where")
     name = name_column(sheet, request)
     others = [] if request.columns else [at for at in range(len(sheet.headings)) if at != name]
-    columns = [at for key in request.columns for at in _columns(sheet, key)]
-    columns = columns or [at for at in others if sheet.contents[at] == "numbers"]
+    columns = sheet.columns(request.columns) or [at for at in others if sheet.contents[at] == "numbers"]
     if len(sheet.head) == sheet.has_header:
         raise InputError("there are no rows below the header")
     if not columns or len(set(columns)) < len(columns):
@@ -46,11 +45,6 @@ def read_features(sheet: Sheet, request: Request) -> Found:
 
     rows = read_rows(sheet, request, name, columns + empty, parse, lambda values: values)
     return as_points(rows.values, rows.names, metric, request, notes + rows.notes)
-
-
-def _columns(sheet: Sheet, key: str | int) -> list[int]:
-    """One column, or all that were the items of a column of lists."""
-    return [at for at, heading in enumerate(sheet.headings) if heading.startswith(f"{key}[")] or [sheet.column(key)]
 
 
 def _place(sheet: Sheet, columns: Sequence[int]) -> list[int]:

@@ -45,19 +45,20 @@ def like_a_matrix(square: Array) -> bool:
 
 
 def _has_matrix_names(sheet: Sheet) -> bool:
-    """Whether the rows have the names of the columns."""
+    """Whether the rows have the names of the columns, in their first cells or their last."""
     header, *body = sheet.head
-    names = [row[0] for row in body]
-    if not body or len(set(names)) <= len(names) // 2 or sum(is_word(cell) for row in body for cell in row[1:2]) > 1:
+    if 2 * sum(is_word(cell) for row in body for cell in row[1:2]) >= len(body) or len(body) > len(header) + 1:
         return False
-    headings = set(header) if names[0] in header else set(map(loosely, header))
-    shared = sum(name in headings or loosely(name) in headings for name in names)
-    if not any(map(is_word, names)):
+    names = [row[0] for row in body]
+    if not any(map(is_word, names)) and not all(is_word(row[-1]) for row in body):
         # Rows and columns that are merely numbered, as pandas saves them, are no evidence.
-        return (
-            shared == len(names) > 1 and not set(names) <= set(map(str, range(len(header) + 1))) and _is_square(sheet)
-        )
-    return 2 * shared > len(names) and len(names) <= len(header) + 1
+        numbered = set(names) <= set(map(str, range(len(header) + 1)))
+        return len(set(names) & set(header)) == len(names) > 1 and not numbered and _is_square(sheet)
+    headings = set(header) if names[0] in header else set(map(loosely, header))
+    return any(
+        2 * len({name for name in side if name in headings or loosely(name) in headings}) > len(body)
+        for side in (names, [row[-1] for row in body if is_word(row[-1])])
+    )
 
 
 def _is_square(sheet: Sheet) -> bool:
@@ -77,12 +78,11 @@ def _is_triangle(sheet: Sheet) -> bool:
 
 def _has_matrix_values(sheet: Sheet, request: Request) -> bool:
     """Whether the numbers make a matrix, with or without a row and a column of names."""
-    width = max(map(len, sheet.head))
-    if len(sheet.head) > width + 1 or set(sheet.holding("text")) - {0}:
+    text = set(sheet.holding("text")) - {0}
+    columns = [at for at in range(max(map(len, sheet.head))) if at not in text]
+    if len(sheet.head) > (width := len(columns)) + 1 or (text and width < 3):
         return False
-    corner = np.full((min(len(sheet.head), 40), min(width, 40)), np.nan)
-    for values, row in zip(corner, sheet.head, strict=False):
-        values[: len(row)] = [as_float(cell) for cell in row[:40]]
+    corner = np.array([[as_float("".join(row[at : at + 1])) for at in columns[:40]] for row in sheet.head[:40]])
     tops = [1] if any(map(is_word, sheet.head[0][1:])) else [0, 1]
     lefts = [1] if sheet.contents[0] == "text" else [0, 1]
     height, square = sheet.count_rows(width + 1), False
@@ -105,10 +105,8 @@ def _has_matrix_values(sheet: Sheet, request: Request) -> bool:
 def _is_pairs(sheet: Sheet, request: Request) -> bool:
     if program_of(sheet):
         return True
-    columns = range(len(sheet.headings))
-    if request.columns:
-        columns = list(map(sheet.column, request.columns)) if len(request.columns) == 3 else []  # type: ignore[assignment]
-    if len(columns) < 3:
+    columns = sheet.columns(request.columns) or range(len(sheet.headings))
+    if len(columns) < 3 or len(request.columns) not in (0, 3):
         return False
     text = [at for at in columns if sheet.contents[at] == "text"]
     values = [at for at in columns if at not in text]

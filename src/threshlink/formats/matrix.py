@@ -9,20 +9,33 @@ import numpy as np
 from ..engine.arrays import Array
 from ..errors import InputError
 from ..inputs.data import as_names
-from .cells import as_float, is_word
+from .cells import as_float, is_number, is_word
 from .condensing import Grid, read_grid
 from .delimited import Delimited
 from .dialect import is_staircase
 from .lines import Line, Lines
 from .request import Found, Request, counted
-from .rows import name_column
+from .rows import left_out, name_column
 from .sheet import Sheet
 
 _NOTHING = [(0, np.empty(0))]
 
 
 def read_matrix(sheet: Sheet, request: Request) -> Found:
-    return read_grid(_from_text(sheet) if isinstance(sheet, Delimited) else _from_columns(sheet), request, "{shape}")
+    if isinstance(sheet, Delimited) and not _has_more_text(sheet):
+        return read_grid(_from_text(sheet), request, "{shape}")
+    name = name_column(sheet, Request())
+    text = [at for at in sheet.holding("text") if at != name]
+    columns = sorted(set(range(len(sheet.headings))) - {name, *text})
+    data, kind, notes = read_grid(_from_columns(sheet, name, columns), request, "{shape}")
+    return Found(data, kind, [*notes, *left_out(sheet, text, "text")])
+
+
+def _has_more_text(sheet: Sheet) -> bool:
+    """Whether a column of text comes after the first: remarks, or the names."""
+    last = sheet.head[-1]
+    words = [at for at in range(1, len(last)) if is_word(last[at])]
+    return bool(words) and len(sheet.head) > 2 and sheet.has_header and bool(set(words) & set(sheet.holding("text")))
 
 
 def loosely(name: str) -> str:
@@ -45,9 +58,7 @@ def _column_order(rows: Sequence[str] | None, columns: Sequence[str] | None) -> 
     raise InputError(f"the row {next(name for name in rows if name not in known)!r} has no column of the same name")
 
 
-def _from_columns(sheet: Sheet) -> Grid:
-    name = name_column(sheet, Request())
-    columns = [at for at in range(len(sheet.headings)) if at != name]
+def _from_columns(sheet: Sheet, name: int | None, columns: list[int]) -> Grid:
     if (n := sheet.count_rows(len(columns)) - 1) != len(columns) or not n:
         raise InputError(f"a matrix must be square, but this has {counted(n, 'row')} and {len(columns):,} columns")
     names = None if name is None else list(chain(*sheet.batches([name], lambda batch: batch.names(name))))
@@ -62,7 +73,7 @@ def _from_text(sheet: Delimited) -> Grid:
     if not lines.all:
         raise InputError("the file is empty")
     top = lines.cells(lines.all[0])
-    headed = _has_header(top, lines.all)
+    headed = _has_header(top, lines.all, sheet.head[:2][-1])
     body = lines.all[headed:]
     if not body:
         raise InputError("there are no rows below the header")
@@ -72,29 +83,31 @@ def _from_text(sheet: Delimited) -> Grid:
     columns = _headings(top, rows, counts) if headed else None
     if rows and "" in rows:
         raise InputError(f"line {body[rows.index('')].number} has no name")
-    down = is_staircase(counts, -1) and counts[-1] <= 1
-    up = is_staircase(counts) and counts[0] <= 1
-    # Without its diagonal, a triangle has one row without values, which may be left out.
-    short = (down or up or counts == [1]) and 0 not in counts and _lacks_a_row(rows, columns, sheet.head[headed:], down)
-    n = len(body) + short
-    if short and rows:
-        rows, columns = (rows + (columns or [])[-1:] if down else (columns or [])[:1] + rows), None
+    ragged = is_staircase(counts, -1) and counts[-1] <= 1
+    lacking = _lacking_row(rows, columns, counts, sheet.head[headed:])
+    if lacking and rows and columns:
+        rows, columns = columns[:1] + rows if lacking == "first" else rows + columns[-1:], None
+    n = len(body) + bool(lacking)
     _check_shape(n, columns, body, counts)
     values = lines.values([(line, named) for line in body])
-    placed = ((n - len(row) if down else 0, row) for row in values)
-    padded = placed if not short else chain(placed, _NOTHING) if down else chain(_NOTHING, placed)
+    # The rows of an upper triangle end together, whether or not blanks fill them up.
+    placed = ((n - len(row) if ragged or lacking == "last" else 0, row) for row in values)
+    padded = chain(_NOTHING * (lacking == "first"), placed, _NOTHING * (lacking == "last"))
     return Grid(n, rows or columns, padded, _column_order(rows, columns))
 
 
-def _has_header(top: list[str], lines: list[Line]) -> bool:
-    firsts = [line.first for line in lines[1:]]
+def _has_header(top: list[str], lines: list[Line], below: list[str]) -> bool:
     if any(map(is_word, top[1:])) or (len(top) == 1 and len(lines) == 2 and is_word(top[0]) and lines[1].cells == 1):
         return True
-    # Names that are numbers, which differ from each other unlike the values of most rows.
-    if len(top) > 2 and firsts and (set(firsts) == set(top[1:]) or set(firsts) == set(top)):
-        return set(firsts) == set(top) or as_float(top[0]) != 0
-    one_row_more = len(lines) == len(top) + 1 == max(line.cells for line in lines) + 1
-    return one_row_more and len(set(top)) == len(top) and lines[-1].cells > 1
+    # From here on, names would be numbers.
+    firsts = {line.first for line in lines[1:]}
+    if len(top) > 2 and len(firsts) == len(lines) - 1 and firsts == set(top[1:]):
+        # Without names, the first row equals the first column too, and then the corner is a part of the diagonal.
+        blank_diagonal = below[1:2] == top[:1] and not all(map(str.isdecimal, firsts))
+        return not (is_number(top[0]) or blank_diagonal)
+    if len(set(top)) < len(top) or len(lines) != len(top) + 1:
+        return False
+    return firsts == set(top) or {line.cells for line in lines} == {len(top)}
 
 
 def _has_row_names(header: list[str] | None, body: list[Line]) -> bool:
@@ -107,30 +120,29 @@ def _has_row_names(header: list[str] | None, body: list[Line]) -> bool:
 
 def _headings(top: list[str], rows: list[str] | None, counts: list[int]) -> list[str]:
     """The header without its corner, which between spaces may be several words, such as ``snp-dists 0.8.2``."""
-    if rows is None:
-        return top if top[0] else top[1:]
-    if len(top) == len(rows) and (loosely(top[0]) in map(loosely, rows) or max(counts) == len(top)) and top[0]:
+    if not top[0]:
+        return top[1:]
+    if rows is None or (len(top) == len(rows) and (loosely(top[0]) in map(loosely, rows) or max(counts) == len(top))):
         return top
-    for corner in 1, 0, 2:
-        if top[corner:] == rows or top[corner + 1 :] == rows[:-1] or top[corner:-1] == rows[1:]:
-            if len(top) - corner >= len(rows) and (corner or top[0]):
-                return top[corner:]
-    return top[1:]
+    return top[-len(rows) :] if top[-len(rows) :] == rows else top[1:]
 
 
-def _lacks_a_row(rows: list[str] | None, columns: list[str] | None, head: list[list[str]], down: bool) -> bool:
-    """Whether a triangle whose every row has values is one without a diagonal."""
-    if rows and columns:
-        shifted = (
-            rows[1:] == columns[:-1] or rows == columns[:-1]
-            if down
-            else columns[1 : len(rows) + 1] in (rows, rows[:-1])
+def _lacking_row(rows: list[str] | None, columns: list[str] | None, counts: list[int], head: list[list[str]]) -> str:
+    """Without its diagonal, a triangle has a ``"first"`` or ``"last"`` row with no values, which may be left out."""
+    if rows and columns and rows != columns and len(rows) > 1:
+        if columns[1:] in (rows, rows[:-1]) and counts[0] == 1:
+            return "first"
+        return (
+            "last"
+            if columns[:-1] in (rows, rows[1:]) and rows[0] not in columns[1:] and columns[-1] not in rows
+            else ""
         )
-        return shifted and rows != columns
-    if rows or columns:
-        return columns is not None and len(head) < len(columns) and len(head[0]) in (1, len(columns) - 1)
-    edge = {as_float(row[0 if down else -1]) for row in head}
-    return edge not in ({0}, {1}, {100})
+    rising, falling = is_staircase(counts) and counts[0] == 1, is_staircase(counts, -1) and counts[-1] == 1
+    if rows or not (rising or falling):
+        return ""
+    edge = {as_float(row[-1 if rising else 0]) for row in head}
+    has_diagonal = len(columns) == len(counts) if columns else edge in ({0}, {1}, {100})
+    return "" if has_diagonal else "first" if rising else "last"
 
 
 def _check_shape(n: int, columns: list[str] | None, body: list[Line], counts: list[int]) -> None:

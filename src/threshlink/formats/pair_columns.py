@@ -28,6 +28,7 @@ _HEADINGS = {
     "mash": ["reference", "query", "distance", "p_value", "shared_hashes"],
     "fastANI": ["query", "reference", "ani", "mapped", "fragments"],
 }
+_SKANI = ("ref file", "query file", "ani")
 
 
 class PairColumns(NamedTuple):
@@ -42,7 +43,7 @@ class PairColumns(NamedTuple):
 def program_of(sheet: Sheet) -> str:
     """The program whose output this is, if that is certain."""
     if sheet.has_header:
-        return "skani" if [simplified(cell) for cell in sheet.headings[:3]] == ["ref file", "query file", "ani"] else ""
+        return "skani" if set(map(simplified, sheet.headings)).issuperset(_SKANI) else ""
     if {len(row) for row in sheet.head} != {5}:
         return ""
     if all(re.fullmatch(r"\d+/\d+", row[4]) for row in sheet.head):
@@ -70,7 +71,8 @@ def pair_columns(sheet: Sheet, request: Request) -> PairColumns:
     program = program_of(sheet)
     sheet.headings = _HEADINGS.get(program, sheet.headings)
     rule = "mean" if program == "fastANI" else None
-    chosen = [sheet.column(key) for key in request.columns] or ([0, 1, 2] if program else _likely(sheet))
+    keys = request.columns or (_SKANI if program == "skani" else (1, 2, 3) if program else ())
+    chosen = list(map(sheet.column, keys)) or _likely(sheet)
     if len(set(chosen)) != 3 or len(chosen) != 3:
         titles = listed([sheet.title(at) for at in range(len(sheet.headings))], 20)
         raise InputError(f"a list of pairs takes columns=... with two names and a value, out of {titles}")

@@ -10,7 +10,7 @@ from ..errors import InputError
 from ..inputs import Points
 from ..inputs.register import Register
 from .cells import MISSING
-from .request import Found, Request, counted
+from .request import Found, Request, counted, listed
 from .rows import left_out, name_column, read_rows
 from .sheet import Batch, Sheet, simplified
 
@@ -18,7 +18,7 @@ from .sheet import Batch, Sheet, simplified
 _FAILURES = frozenset(["LNF", "PLNF", "ASM", "ALM", "NIPH", "NIPHEM", "PLOT3", "PLOT5", "LOTSC", "PAMA"])
 _UNCALLED = MISSING | _FAILURES | {"_", "0", "-1"}
 #: A number, which may be marked as newly inferred, and a hash. Cells are put in capitals first.
-_NUMBERED = r"^(?:INF-)?\*?0*(\d+)(?:[.,]0+)?$"
+_NUMBERED = r"^(?:INF-)?\*?0*([0-9]+)(?:[.,]0+)?$"
 _HASH = r"^(?:INF-)?\*?([0-9A-F]{8,})$"
 _ALLELE = re.compile(f"{_NUMBERED}|{_HASH}")
 _NOT_A_LOCUS = re.compile(r"(cg|wg|r|mlst )?st|sequence type|clonal complex|cc|hc\d+.*|scheme|lineage|year")
@@ -67,14 +67,17 @@ def read_profiles(sheet: Sheet, request: Request) -> Found:
     name = name_column(sheet, request)
     if name is None and sheet.has_header and not request.columns and _is_type(sheet, 0):
         name = 0  # a scheme's table of sequence types
-    loci = list(dict.fromkeys(map(sheet.column, request.columns))) or _loci(sheet, name)
+    loci = list(dict.fromkeys(sheet.columns(request.columns))) or _loci(sheet, name)
     if not loci:
         raise InputError("no column holds allele numbers or hashes; choose the loci with columns=...")
     register = Register()
 
     def parse(batch: Batch) -> tuple[Array, Array, pl.Series]:
         """The codes of small numbers, and the places and plain forms of all other alleles."""
-        cells = batch.cells(loci).rechunk().fill_null("0")
+        cells = batch.cells(loci).rechunk()
+        for row in np.flatnonzero(cells.is_null().to_numpy().reshape(len(loci), -1).all(axis=0))[:1]:
+            raise InputError(f"{batch.place(row, loci[0])}: the whole row is blank, so it would match every other")
+        cells = cells.fill_null("0")
         small = cells.cast(pl.UInt16, strict=False)
         places = small.is_null().arg_true()
         alleles, known = _plain(cells.gather(places))
@@ -95,6 +98,9 @@ def read_profiles(sheet: Sheet, request: Request) -> Found:
     unused = [] if request.columns else sorted(set(range(len(sheet.headings))) - {name, *loci})
     notes = [counted(len(loci), "locus", "loci"), "distances in differing alleles"]
     notes += left_out(sheet, [at for at in unused if sheet.headings[at]], "as no loci") + rows.notes
+    if uncalled := np.flatnonzero(~rows.values.any(axis=1)).tolist():
+        names = listed([rows.names[at] if rows.names else str(at) for at in uncalled])
+        notes.append(f"without any call, and so at distance 0 from all: {names}")
     return Found(Points(rows.values, "alleles", rows.names), "allele profiles", notes)
 
 

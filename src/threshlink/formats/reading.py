@@ -119,5 +119,9 @@ def _read_data(source: "Source", request: Request) -> Found:
         "features": features.read_features,
     }
     sheet = text_table.open_sheet(source, request)
-    data, kind, notes = readers[request.format or kinds.kind_of(sheet, request)](sheet, request)
+    try:
+        data, kind, notes = readers[request.format or kinds.kind_of(sheet, request)](sheet, request)
+    except InputError as error:
+        error.args = (f"{error} ({'; '.join(sheet.notes)})" if sheet.notes else str(error),)
+        raise
     return Found(data, kind, [*notes, *sheet.notes])

@@ -28,7 +28,7 @@ def name_column(sheet: Sheet, request: Request) -> int | None:
     """The column that the user chose, or one with a heading such as ``id``, or else the first of distinct texts."""
     if request.names is not None:
         return sheet.column(request.names)
-    chosen = set(map(sheet.column, request.columns))
+    chosen = set(sheet.columns(request.columns))
     free = [at for at, content in enumerate(sheet.contents) if at not in chosen and content != "nothing"]
     if sheet.has_header and free[:1] == [0] and (not sheet.headings[0] or NAME_HEADING.fullmatch(sheet.headings[0])):
         return 0

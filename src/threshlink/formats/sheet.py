@@ -12,7 +12,7 @@ import polars as pl
 
 from ..engine.arrays import Array
 from ..errors import InputError
-from .cells import MISSING, is_number, numbers
+from .cells import MISSING, meant_as_number, numbers
 from .request import listed
 
 Result = TypeVar("Result")
@@ -85,6 +85,14 @@ class Sheet(ABC):
         known = listed([self.title(at) for at in range(len(self.headings))], 20)
         raise InputError(f"there is no column {key!r}; there are {known}")
 
+    def columns(self, keys: Sequence[str | int]) -> list[int]:
+        """Each `column`, where the name of a column of lists stands for all its items."""
+        items: dict[str | int, list[int]] = {}
+        for at, heading in enumerate(self.headings):
+            if item := re.fullmatch(r"(.*)\[\d+\]", heading):
+                items.setdefault(item[1], []).append(at)
+        return [at for key in keys for at in items.get(key) or [self.column(key)]]
+
 
 def simplified(heading: str) -> str:
     """A heading without what programs and people change: letter case and the marks between words."""
@@ -95,7 +103,7 @@ def content_of(cells: Sequence[str]) -> Content:
     filled = [cell for cell in cells if cell.upper() not in MISSING]
     if not filled:
         return "nothing"
-    return "numbers" if 2 * sum(map(is_number, filled)) >= len(filled) else "text"
+    return "numbers" if 2 * sum(map(meant_as_number, filled)) >= len(filled) else "text"
 
 
 @dataclass(frozen=True)
