@@ -12,19 +12,26 @@ from .threshold import threshold_graph
 
 if TYPE_CHECKING:
     from .decisions.changes import cluster_changes
+    from .decisions.correlation import cophenetic_correlation
+    from .decisions.levels import level_table
     from .decisions.metadata import match_metadata
+    from .decisions.summary import cluster_summary
     from .decisions.tables import cluster_table, merge_table
     from .explain.steps import steps
     from .explain.why import why
     from .view.explorer import explore
     from .view.heatmap import heatmap
+    from .view.levels import plot_levels
     from .view.panels import plot_steps
     from .view.text import text_tree
 
 #: Names that are loaded on first use, which keeps Polars and the views out of a plain import.
 _LATE = {
     "cluster_changes": "decisions.changes",
+    "cluster_summary": "decisions.summary",
     "cluster_table": "decisions.tables",
+    "cophenetic_correlation": "decisions.correlation",
+    "level_table": "decisions.levels",
     "match_metadata": "decisions.metadata",
     "merge_table": "decisions.tables",
     "steps": "explain.steps",
@@ -33,6 +40,7 @@ _LATE = {
     "heatmap": "view.heatmap",
     "plot_steps": "view.panels",
     "text_tree": "view.text",
+    "plot_levels": "view.levels",
 }
 
 __all__ = [
@@ -43,13 +51,17 @@ __all__ = [
     "MemoryBudgetError",
     "Points",
     "cluster_changes",
+    "cluster_summary",
     "cluster_table",
+    "cophenetic_correlation",
     "explore",
     "heatmap",
+    "level_table",
     "linkage",
     "load",
     "match_metadata",
     "merge_table",
+    "plot_levels",
     "plot_steps",
     "read",
     "steps",

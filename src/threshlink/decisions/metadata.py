@@ -100,7 +100,7 @@ def as_scores(values: pl.Series, names: pl.Series) -> pl.Series:
         numbers = text.str.to_date("%Y-%m-%d", strict=False).to_physical().cast(pl.Float64)
     for row in (numbers.is_null() & text.is_not_null()).arg_true()[:1]:
         raise InputError(
-            f"the metadata's column {values.name!r} has {values[row]!r} for {names[row]!r}; to choose the best by it, "
+            f"the column {values.name!r} has {values[row]!r} for {names[row]!r}; to choose the best by it, "
             "write plain numbers such as 1234.5, or dates such as 2024-03-31"
         )
     return numbers
