@@ -43,11 +43,7 @@ def check_summary(data, levels, tree, scores=None, **cuts):
     def shown(level):
         if level == -np.inf and not tree.similarity:
             return 0
-        return (
-            pytest.approx(tree.scale.flip(level), rel=1e-7 if tree.scale.precision == "float32" else 0, abs=0)
-            if np.isfinite(level)
-            else None
-        )
+        return tree.scale.flip(level) if np.isfinite(level) else None
 
     for row in summary.iter_rows(named=True):
         numbers = table[row["cut"]].to_numpy()

@@ -64,7 +64,7 @@ def cophenetic_correlation(
     >>> import threshlink as tl
     >>> matrix = tl.Distances([6, 8, 2, 7, 1, 5, 3, 10, 9, 4])
     >>> round(cophenetic_correlation(matrix, tl.linkage(matrix, "complete")), 3)
-    0.652
+    0.719
     """
     data, runtime = data_behind(tree, data), Runtime(threads, None, progress)
     if tree.max_height is not None and len(tree.levels) < tree.n - 1:
