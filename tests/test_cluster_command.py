@@ -146,7 +146,7 @@ def test_a_column_of_the_metadata_picks_representatives(cluster, caplog):
 def test_help_in_choosing_a_cut(cluster):
     printed = cluster("--method complete --levels l.csv --levels-plot l.svg --cophenetic")
     assert printed.out == ""
-    assert "correlation is 0.719" in printed.err
+    assert "correlation is 0.7187" in printed.err
     assert pl.read_csv("l.csv")["clusters"].to_list() == [4, 3, 2, 1]
     assert "<svg" in Path("l.svg").read_text()
 

@@ -3,7 +3,7 @@
 import sys
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Annotated, Any
+from typing import Annotated
 
 import polars as pl
 from cyclopts import Group, Parameter
@@ -173,8 +173,8 @@ def cluster(
     if metadata is not None and deciding.best_by is not None:
         pick_column(metadata, deciding.best_by)
 
-    whole = k or tree_files or deciding.levels or deciding.levels_plot or deciding.cophenetic
-    whole = whole or (deciding.summary and linking.method == "single")  # a summary would go on to build the rest
+    whole = any([k, tree_files, deciding.levels, deciding.levels_plot, deciding.cophenetic])
+    whole |= bool(deciding.summary) and linking.method == "single"  # a summary would go on to build the rest
     data, tree = _build(file, reading, linking, () if whole else at, bool(deciding.summary or deciding.cophenetic))
 
     tables: dict[str, pl.DataFrame] = {}
@@ -185,10 +185,18 @@ def cluster(
         if deciding.changes is not None:
             tables[deciding.changes] = cluster_changes(previous, table)
         if deciding.summary is not None:
-            scores = None if deciding.best_by is None else pick_column(table, deciding.best_by)
-            resources = {"threads": linking.threads, "memory": linking.memory, "progress": linking.progress}
-            choice: dict[str, Any] = {"previous": previous, "best_by": scores, "lowest": deciding.lowest}
-            tables[deciding.summary] = cluster_summary(data, tree, at, k, **choice | resources)
+            tables[deciding.summary] = cluster_summary(
+                data,
+                tree,
+                at,
+                k,
+                previous=previous,
+                best_by=None if deciding.best_by is None else pick_column(table, deciding.best_by),
+                lowest=deciding.lowest,
+                threads=linking.threads,
+                memory=linking.memory,
+                progress=linking.progress,
+            )
     elif table_files:
         tables |= dict.fromkeys(table_files, merge_table(tree))
     if deciding.levels is not None:

@@ -48,7 +48,7 @@ def _scanned_sums(data: Data, runtime: Runtime, *layout: Any) -> Array:
         offsets = (objects[: rows.stop] - rows.start) * block.shape[1] - rows.start
         return cophenetic_sums(MatrixSource(read_only(block.ravel()), offsets, 1.0), objects[rows], *layout)
 
-    return np.sum(runtime.map(scan, spans(data.n, max(16, _PAIRS_AT_ONCE / data.n)), "Correlating"), axis=0)
+    return np.sum(runtime.map(scan, spans(data.n, max(16, _PAIRS_AT_ONCE / data.n)), "correlating"), axis=0)
 
 
 def cophenetic_correlation(

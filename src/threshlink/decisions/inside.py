@@ -138,7 +138,7 @@ class Inside:
         linked = broken & self._suits_kernel(_FEW_TO_LINK)
         if linked.any():
             links[linked] = self._connect(np.flatnonzero(linked), _components(spanning, inner), links[linked])
-        for cluster in np.flatnonzero(broken & ~linked):
+        for cluster in np.flatnonzero(broken & ~linked).tolist():
             levels = span(part_of(self.data, self.members[self._run(cluster)])).levels
             links[cluster] = levels[-1] if len(levels) == self.sizes[cluster] - 1 else np.inf
         return links
