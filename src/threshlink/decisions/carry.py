@@ -56,15 +56,32 @@ class Numbered(NamedTuple):
             )
 
     def rows_of(self, names: pl.Series) -> Array:
-        """The row of each of some distinct names, or -1."""
-        rows = _match(self.names, names)
-        left_over = np.ones(len(self.names) + 1, np.bool_)
-        left_over[rows] = False
-        # A repeated name is matched once at most, so its other row is left over.
-        if len(gone := self.names.filter(left_over[:-1])) and (
-            len(suspects := self.names.filter(self.names.is_in(gone.implode()))) > gone.n_unique()
-        ):
-            raise InputError(f"{self.what} has more than one row for {suspects.filter(suspects.is_duplicated())[0]!r}")
+        """The row of each of some distinct names, or -1.
+
+        Sorting hashes, each with its place in the last bits, is several times faster than a join on the text.
+        """
+        known = len(self.names)
+        keys = np.concatenate([self.names.hash().to_numpy(), names.hash().to_numpy()]).view(np.int64)
+        place_bits = (1 << len(keys).bit_length()) - 1
+        keys &= ~place_bits
+        keys |= np.arange(len(keys))
+        keys.sort()
+        alike = np.flatnonzero((keys[1:] ^ keys[:-1]).view(np.uint64) <= place_bits)
+        first, second = keys[alike] & place_bits, keys[alike + 1] & place_bits
+        across = (first < known) & (second >= known)
+        rows = np.full(len(names), -1)
+        rows[second[across] - known] = first[across]
+        wrong = (rows >= 0) & (self.names.gather(np.maximum(rows, 0)) != names).to_numpy()
+        # The text decides among the few whose hashes are alike by chance, or because a name is repeated.
+        doubtful = np.concatenate([first[~across], second[~across], rows[wrong], np.flatnonzero(wrong) + known])
+        if len(doubtful):
+            pairs = np.isin(first, doubtful, kind="table") | np.isin(second, doubtful, kind="table")
+            places = np.union1d(first[pairs], second[pairs])
+            old, new = places[places < known], places[places >= known] - known
+            if len(repeated := (theirs := self.names.gather(old)).filter(theirs.is_duplicated())):
+                raise InputError(f"{self.what} has more than one row for {repeated[0]!r}")
+            row_of = dict(zip(theirs, old.tolist(), strict=True))
+            rows[new] = [row_of.get(name, -1) for name in names.gather(new)]
         return rows
 
 
@@ -77,7 +94,7 @@ def _read_json(path: str) -> pl.DataFrame:
 
 
 def _whole_numbers(column: pl.Series, names: pl.Series, what: str) -> Array:
-    values = column.cast(pl.Float64, strict=False).to_numpy()
+    values = column.cast(pl.Float64, strict=False).to_numpy()  # pandas writes 1.0 for 1 at times
     if not (good := (values >= 1) & (values <= _HIGHEST) & (values == np.floor(values))).all():
         row = int(np.argmin(good))
         shown = "nothing" if column[row] is None else repr(column[row])
@@ -99,12 +116,6 @@ def state_text(numbers: dict[str, Array], used: dict[str, int]) -> str | None:
     """What the next run cannot see from the numbers alone, if anything."""
     hidden = [f"{cut}:{used[cut]}" for cut in numbers if used[cut] > numbers[cut].max()]
     return " ".join([f"v{_VERSION}", *hidden]) if hidden else None
-
-
-def _match(known: pl.Series, names: pl.Series) -> Array:
-    rows = known.to_frame("name").with_row_index("row").unique("name")
-    joined = names.to_frame("name").join(rows, on="name", how="left", maintain_order="left")
-    return joined["row"].cast(pl.Int64).fill_null(-1).to_numpy()
 
 
 def overlaps(old: Array, new: Array) -> tuple[Array, Array, Array]:
