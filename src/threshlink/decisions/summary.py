@@ -21,7 +21,9 @@ from .tables import cluster_table
 
 def _spanning_tree(data: Data, tree: Dendrogram, span: Any) -> Dendrogram:
     """A minimum spanning tree. The shortest pair out of any cluster, under any method, is one of its edges."""
-    if tree.method == "single" and (tree.max_height is None or len(tree.heights) == tree.n - 1):
+    is_whole = tree.max_height is None or len(tree.heights) == tree.n - 1
+    # Under SciPy's order of ties, the pairs are a path through the objects rather than true edges.
+    if tree.method == "single" and is_whole and np.bincount(tree.pairs.ravel(), minlength=1).max() > 2:
         return tree
     return span(data, ties="position" if np.array_equal(tree.rank, np.arange(tree.n)) else "name")
 
