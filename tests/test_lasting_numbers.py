@@ -118,6 +118,7 @@ def test_the_address_uses_the_carried_numbers_from_coarse_to_fine():
         ({"sample": ["a"], "at_1": [1]}, "not a table of clusters"),
         ({"name": ["a", "b"], "at_1": ["1", "x"]}, "'x' for 'b' under at_1"),
         ({"name": ["a", "b"], "at_1": [1, None]}, "nothing for 'b'"),
+        ({"name": ["a", "b"], "at_1": ["1.0", "1.000"]}, "'1.000' for 'b'"),
         ({"name": ["a"], "at_1": [0]}, "0 for 'a'"),
         ({"name": ["a", "a"], "at_1": [1, 2]}, "more than one row for 'a'"),
         ({"name": ["a", "z", "z"], "at_1": [1, 2, 3]}, "more than one row for 'z'"),

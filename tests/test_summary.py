@@ -180,7 +180,7 @@ def test_best_by_a_column(values, lowest, best):
 
 def test_an_ambiguous_score_is_refused():
     data = tl.Distances(FIVE, FIVE_NAMES)
-    with pytest.raises(tl.InputError, match="'1,234' for 'x2'"):
+    with pytest.raises(tl.InputError, match="of 'x2': the mark in '1,234'"):
         tl.cluster_summary(data, tl.linkage(data, "single"), k=1, best_by=["1", "1,234", "3", "4", "5"])
 
 

@@ -94,12 +94,14 @@ def _read_json(path: str) -> pl.DataFrame:
 
 
 def _whole_numbers(column: pl.Series, names: pl.Series, what: str) -> Array:
-    values = column.cast(pl.Float64, strict=False).to_numpy()  # pandas writes 1.0 for 1 at times
-    if not (good := (values >= 1) & (values <= _HIGHEST) & (values == np.floor(values))).all():
+    # pandas may have saved 1 as 1.0. But 1.000 could be a thousand.
+    cells = column if column.dtype.is_integer() else column.cast(pl.String).str.strip_suffix(".0")
+    values = cells.cast(pl.Int64, strict=False).fill_null(0).to_numpy()
+    if not (good := (values >= 1) & (values <= _HIGHEST)).all():
         row = int(np.argmin(good))
         shown = "nothing" if column[row] is None else repr(column[row])
         raise InputError(f"{what} has {shown} for {names[row]!r} under {column.name}, where a cluster's number belongs")
-    return values.astype(np.int64)
+    return values
 
 
 def _read_state(column: pl.Series, what: str) -> dict[str, int]:

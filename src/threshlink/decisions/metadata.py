@@ -6,13 +6,15 @@ from typing import Any
 
 import polars as pl
 
+from ..engine.arrays import Array
 from ..errors import InputError
+from ..formats.cells import could_be_thousands, numbers
 from ..formats.text_table import read_text_table
 from ..inputs.frames import is_a
 from .cuts import report
 
 _SHOWN = 5
-_NO_VALUE = ["", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?"]
+_DATE = r"^(\d{4})-(\d\d)-(\d\d)(?:[ T]00:00:00)?$"
 
 
 def as_frame(table: Any, what: str) -> pl.DataFrame:
@@ -87,20 +89,14 @@ def pick_column(metadata: pl.DataFrame, column: str) -> pl.Series:
     raise InputError(f"the metadata has no column {column!r}; it has {', '.join(map(repr, metadata.columns))}")
 
 
-def as_scores(values: pl.Series, names: pl.Series) -> pl.Series:
-    """A column of numbers, percentages or ISO dates as floats, null where there is no value."""
+def as_scores(values: pl.Series, names: pl.Series) -> Array:
+    """A column of numbers, percentages or ISO dates as floats, NaN where there is no value."""
     if values.dtype.is_numeric() or values.dtype.is_temporal() or values.dtype == pl.Boolean:
-        return values.to_physical().cast(pl.Float64).fill_nan(None)
+        return values.to_physical().cast(pl.Float64).to_numpy()
     text = values.cast(pl.String).str.strip_chars(" %")
-    text = text.set(text.str.to_lowercase().is_in(_NO_VALUE).fill_null(False), None)
-    if text.str.contains(r"^-?(\d+,(\d\d?|\d{4,})|0,\d+)$").any():  # a comma that cannot be grouping thousands
-        text = text.str.replace(r"^(-?\d+),(\d+)$", "$1.$2")
-    numbers = text.cast(pl.Float64, strict=False)
-    if numbers.is_null().all():
-        numbers = text.str.to_date("%Y-%m-%d", strict=False).to_physical().cast(pl.Float64)
-    for row in (numbers.is_null() & text.is_not_null()).arg_true()[:1]:
-        raise InputError(
-            f"the column {values.name!r} has {values[row]!r} for {names[row]!r}; to choose the best by it, "
-            "write plain numbers such as 1234.5, or dates such as 2024-03-31"
-        )
-    return numbers
+    if text.str.contains(_DATE).any():
+        text = text.str.replace(_DATE, "$1$2$3")
+        for row in (~text.str.contains(r"^(\d{8}|\D*)$")).arg_true()[:1]:
+            raise InputError(f"{values.name!r} of {names[row]!r}: {values[row]!r} is not a date such as 2024-03-31")
+    decimal_comma = not all(map(could_be_thousands, text.filter(text.str.contains(",", literal=True))))
+    return numbers(text, decimal_comma, lambda row: f"{values.name!r} of {names[row]!r}")

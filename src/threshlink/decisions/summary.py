@@ -107,7 +107,7 @@ def _penalties(names: pl.Series, metadata: Any, best_by: Any, lowest: bool) -> A
     if len(values) != len(names):
         raise InputError(f"best_by has {len(values)} values for {len(names)} objects")
     scores = as_scores(values, names)
-    return (scores if lowest else -scores).fill_null(np.inf).to_numpy()
+    return np.where(np.isnan(scores), np.inf, scores if lowest else -scores)
 
 
 def cluster_summary(
