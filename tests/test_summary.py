@@ -19,9 +19,9 @@ def route(request, monkeypatch):
     if request.param != "plain":
         monkeypatch.setattr(inside, "_PIECE", 300)
     if request.param == "large":
-        for limit in "_FEW_TO_SCAN", "_FEW_TO_LINK", "_FEW_FOR_A_THREAD":
-            monkeypatch.setattr(inside, limit, 3 if limit != "_FEW_FOR_A_THREAD" else 20)
-        monkeypatch.setattr("threshlink.decisions.sources._BLOCK", 8)
+        for limit, size in {"_FEW_TO_SCAN": 3, "_FEW_TO_LINK": 3, "_FEW_TO_COPY": 8, "_FEW_FOR_A_THREAD": 20}.items():
+            monkeypatch.setattr(inside, limit, size)
+        monkeypatch.setattr("threshlink.sources._ESTIMATES_PAY", 5000)
         monkeypatch.setattr("threshlink.engine.farthest._SIDE", 4)
 
 
@@ -139,6 +139,12 @@ def test_graphs(share, method):
     graph = tl.Graph(u, v, square[u, v], names=shuffled_names(random, 60))
     check_summary(graph, levels, tl.linkage(graph, method), height=[2, 6, 50])
     check_summary(graph, levels, tl.linkage(graph, method), random.integers(0, 3, 60), height=6)
+
+
+def test_a_tree_in_scipys_order_has_the_true_nearest_clusters():
+    square = tied_matrix(np.random.default_rng(8), 40)
+    data = tl.Distances(square)
+    check_summary(data, square, tl.linkage(data, "single", ties="scipy"), height=[2, 3])
 
 
 def test_one_object():

@@ -154,7 +154,7 @@ def cluster(
     table_files = [path for path in output if not _holds_tree(path)]
     side_tables = deciding.files("changes", "summary", "levels")
     side_files = [*(("-o", path) for path in tree_files), *side_tables, *deciding.files("levels_plot")]
-    if not table_files and (at or k or not side_files):
+    if not table_files and (at or k or not side_files) and _STANDARD_OUTPUT not in dict(side_tables).values():
         table_files = [_STANDARD_OUTPUT]
 
     # Whatever can be refused is refused before the work.

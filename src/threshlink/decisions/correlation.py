@@ -10,8 +10,8 @@ from ..engine.arrays import Array
 from ..engine.runtime import Progress, Runtime, spans
 from ..engine.warmup import stay_plain
 from ..errors import InputError
-from ..inputs import Data, Graph, Points
-from .sources import data_behind, kernel_source, read_only
+from ..explain.why import data_of
+from ..inputs import Data, Graph
 
 _PAIRS_AT_ONCE = 2_000_000
 
@@ -36,19 +36,20 @@ def _listed_sums(data: Data, positions: Array, gaps: Array, origin: float, unit:
 
 
 def _scanned_sums(data: Data, runtime: Runtime, *layout: Any) -> Array:
-    from ..engine.spread import MatrixSource, cophenetic_sums
+    from ..engine.source import read_only
+    from ..engine.spread import MatrixSource, cophenetic_sums, for_kernels
+    from ..sources import exact_source
 
-    source = None if isinstance(data, Points) else kernel_source(data)
-    objects = np.arange(data.n)
+    source, objects = exact_source(data, runtime), np.arange(data.n)
 
     def scan(rows: slice) -> Array:
-        if source is not None:
-            return cophenetic_sums(source, objects[rows], *layout)
-        block = data.between(objects[rows], objects[rows.start :])
+        if not source.is_computed:
+            return cophenetic_sums(for_kernels(source), objects[rows], *layout)
+        block = source.block(objects[rows], objects[rows.start :])
         offsets = (objects[: rows.stop] - rows.start) * block.shape[1] - rows.start
         return cophenetic_sums(MatrixSource(read_only(block.ravel()), offsets, 1.0), objects[rows], *layout)
 
-    return np.sum(runtime.map(scan, spans(data.n, max(16, _PAIRS_AT_ONCE / data.n)), "correlating"), axis=0)
+    return np.sum(runtime.map(scan, spans(data.n, max(16, _PAIRS_AT_ONCE / data.n)), "Correlating"), axis=0)
 
 
 def cophenetic_correlation(
@@ -66,7 +67,7 @@ def cophenetic_correlation(
     >>> round(cophenetic_correlation(matrix, tl.linkage(matrix, "complete")), 3)
     0.719
     """
-    data, runtime = data_behind(tree, data), Runtime(threads, None, progress)
+    data, runtime = data_of(tree, data), Runtime(threads, None, progress)
     if tree.max_height is not None and len(tree.levels) < tree.n - 1:
         raise InputError(f"the cophenetic correlation needs the whole tree, not one to max_height={tree.max_height}")
     if not len(tree.levels) or tree.levels[0] == tree.levels[-1]:

@@ -10,11 +10,10 @@ import numpy as np
 
 from ..dendrogram import Dendrogram
 from ..engine.arrays import Array
-from ..engine.farthest import farthest_by_tiles
+from ..engine.farthest import LABEL, farthest_by_tiles
 from ..engine.runtime import Runtime
 from ..engine.warmup import stay_plain
-from ..inputs import Data, Graph, Points
-from .sources import kernel_source, part_of
+from ..inputs import Data, Distances, Graph, Points
 
 #: Single linkage of some data, under the options of the run.
 Span = Callable[[Data], Dendrogram]
@@ -22,6 +21,7 @@ Span = Callable[[Data], Dendrogram]
 #: Kernels take points pair by pair in clusters up to these sizes. Beyond them, trees and tiles are quicker.
 _FEW_TO_SCAN, _FEW_TO_LINK = 200, 1500
 _FEW_FOR_A_THREAD = 5000
+_FEW_TO_COPY = 1500
 #: The work of one call of a kernel, in values read.
 _PIECE = 8_000_000
 #: What one cluster costs without the kernels, in steps of a Python loop.
@@ -35,8 +35,29 @@ def _pieces(work: Array) -> list[slice]:
     return [slice(*piece) for piece in pairwise(sorted({0, *ends.tolist(), len(work)}))]
 
 
+def find_source(data: Data, runtime: Runtime) -> Any:
+    """What kernels can read single pairs from, or None if only `Data.between` knows them."""
+    from ..engine.spread import for_kernels
+    from ..sources import exact_source
+
+    return for_kernels(exact_source(data, runtime))
+
+
+def _part_of(data: Data, members: Array) -> Data:
+    """Some of the objects of a matrix or of points, with levels for values, and no large copy of a matrix."""
+    if len(members) <= _FEW_TO_COPY:
+        return Distances(data.between(members, members)[np.triu_indices(len(members), 1)])
+    if isinstance(data, Points):
+        part = copy.copy(data)
+        part.n, part.names, part.rows = len(members), None, data.rows[members]
+    else:
+        part = Points(members[:, None])
+        part.rows, part.measure = members[:, None], lambda left, right: data.between(left[:, 0], right[:, 0])
+    return part
+
+
 class Inside:
-    """The clusters of one cut.
+    """The clusters of one cut. ``source`` gives the result of `find_source`, which all cuts share.
 
     Attributes
     ----------
@@ -44,7 +65,8 @@ class Inside:
         The objects by cluster, and within it by position. Cluster ``c`` has ``sizes[c]`` of them from ``starts[c]``.
     """
 
-    def __init__(self, data: Data, labels: Array, runtime: Runtime) -> None:
+    def __init__(self, data: Data, labels: Array, runtime: Runtime, source: Callable[[], Any]) -> None:
+        self._find_source = source
         self.data, self.labels, self.runtime = data, labels.astype(np.int32), runtime
         keys = labels.astype(np.int64) << 32 | np.arange(data.n)
         keys.sort()
@@ -59,7 +81,7 @@ class Inside:
     def _source(self) -> Any:
         sizes = self.sizes[self.sizes > 1]
         steps = _STEPS_PER_CLUSTER * len(sizes) + int(sizes @ sizes) * self._columns // 50
-        return None if stay_plain(steps) else kernel_source(self.data)
+        return None if stay_plain(steps) else self._find_source()
 
     @property
     def _columns(self) -> int:
@@ -86,7 +108,7 @@ class Inside:
         """Yield each cluster with its result. Threads share a large cluster, but take a small one each."""
         large = self.sizes[clusters] > _FEW_FOR_A_THREAD
         small, alone = clusters[~large].tolist(), Runtime(1, None, False)
-        yield from zip(small, self.runtime.each(lambda at: work(at, alone), small, "measuring clusters"), strict=True)
+        yield from zip(small, self.runtime.each(lambda at: work(at, alone), small, LABEL), strict=True)
         for cluster in clusters[large].tolist():
             yield cluster, work(cluster, self.runtime)
 
@@ -102,16 +124,22 @@ class Inside:
             scan_pairs(self._source, self.members[reach], ends[piece] - piece.start, piece.stop - piece.start, found)
             return reach, found
 
-        for reach, found in self.runtime.each(scan, _pieces((ends - places + 8) * self._columns), "measuring clusters"):
+        for reach, found in self.runtime.each(scan, _pieces((ends - places + 8) * self._columns), LABEL):
             np.maximum(farthest[reach], found, out=farthest[reach])
 
     def _farthest_in(self, cluster: int, eligible: Array, runtime: Runtime) -> Array:
-        data, members = self.data, self.members[self._run(cluster)]
-        if isinstance(data, Points) and self._source is not None:
-            from ..engine.extent import extreme_members
+        members, eligible = self.members[self._run(cluster)], eligible[self._run(cluster)]
+        if self._source is None:
+            return farthest_by_tiles(self.data.between, members, runtime)
+        from ..engine.extent import extremes_by_tiles, extremes_by_tree, suits_tree
+        from ..engine.measure import Measured
+        from ..sources import quickest
 
-            return extreme_members(self._source.metric, data.rows[members], eligible[self._run(cluster)], runtime)
-        return farthest_by_tiles(lambda one, other: data.between(members[one], members[other]), len(members), runtime)
+        points = Measured(self._source.rows.take(members, axis=0), self._source.metric)
+        if suits_tree(points):
+            return extremes_by_tree(points, eligible, runtime)
+        with quickest(points) as tiles:
+            return extremes_by_tiles(points, tiles, eligible, runtime)
 
     def listed(self) -> tuple[Array, Array]:
         """For each of `members` of a graph, how many fellows it has a value with, and the farthest of those."""
@@ -139,7 +167,7 @@ class Inside:
         if linked.any():
             links[linked] = self._connect(np.flatnonzero(linked), _components(spanning, inner), links[linked])
         for cluster in np.flatnonzero(broken & ~linked).tolist():
-            levels = span(part_of(self.data, self.members[self._run(cluster)])).levels
+            levels = span(_part_of(self.data, self.members[self._run(cluster)])).levels
             links[cluster] = levels[-1] if len(levels) == self.sizes[cluster] - 1 else np.inf
         return links
 
@@ -169,7 +197,7 @@ class Inside:
         self.runtime.map(
             lambda piece: longest_links(self._source, self.members, runs[piece], fragment, joined, links[piece]),
             _pieces((sizes * sizes + 200.0) * self._columns),
-            "connecting clusters",
+            "Connecting clusters",
         )
         return links
 

@@ -1,6 +1,6 @@
 """One row for each cluster: how wide it is, how far from the rest, and which member stands for it."""
 
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -10,22 +10,21 @@ from ..dendrogram import Dendrogram
 from ..engine.arrays import Array
 from ..engine.runtime import Progress, Runtime
 from ..errors import InputError
+from ..explain.why import data_of, with_true_edges
 from ..inputs import Data, Graph
 from ..linkage import linkage
 from .cuts import Counts, Heights, cuts_of, in_user_units
-from .inside import Inside, Span
+from .inside import Inside, Span, find_source
 from .metadata import as_scores, match_metadata, pick_column
-from .sources import data_behind
 from .tables import cluster_table
 
 
-def _spanning_tree(data: Data, tree: Dendrogram, span: Any) -> Dendrogram:
+def _spanning_tree(data: Data, tree: Dendrogram, **options: Any) -> Dendrogram:
     """A minimum spanning tree. The shortest pair out of any cluster, under any method, is one of its edges."""
-    is_whole = tree.max_height is None or len(tree.heights) == tree.n - 1
-    # Under SciPy's order of ties, the pairs are a path through the objects rather than true edges.
-    if tree.method == "single" and is_whole and np.bincount(tree.pairs.ravel(), minlength=1).max() > 2:
-        return tree
-    return span(data, ties="position" if np.array_equal(tree.rank, np.arange(tree.n)) else "name")
+    options["ties"] = "position" if np.array_equal(tree.rank, np.arange(tree.n)) else "name"
+    if tree.method == "single" and (tree.max_height is None or len(tree.heights) == tree.n - 1):
+        return with_true_edges(data, tree, **options)
+    return linkage(data, "single", **options)
 
 
 def _nearest(inside: Inside, spanning: Dendrogram) -> tuple[Array, Array]:
@@ -154,16 +153,17 @@ def cluster_summary(
     >>> cluster_summary(points, tl.linkage(points, "single"), height=3).row(0)
     ('at_3', 1, 3, 5.0, 3.0, 2, 15.0, 'b', 3.0, None)
     """
-    data, cuts, runtime = data_behind(tree, data), cuts_of(tree, height, k), Runtime(threads, memory, progress)
+    data, cuts, runtime = data_of(tree, data), cuts_of(tree, height, k), Runtime(threads, memory, progress)
     table = cluster_table(tree, height, k, previous=previous)
     names = table["name"]
     penalty = _penalties(names, metadata, best_by, lowest)
-    span = partial(linkage, method="single", threads=threads, memory=memory, progress=progress)
-    spanning = _spanning_tree(data, tree, span)
+    options: dict[str, Any] = {"threads": threads, "memory": memory, "progress": progress}
+    spanning, span = _spanning_tree(data, tree, **options), partial(linkage, method="single", **options)
+    source = cache(partial(find_source, data, runtime))
 
     def summarize(column: str, merges: int) -> pl.DataFrame:
         numbers = table[column].to_numpy()
-        inside = Inside(data, numbers - 1 if previous is None else tree.labels_after(merges), runtime)
+        inside = Inside(data, numbers - 1 if previous is None else tree.labels_after(merges), runtime, source)
         summary = _summary_of_cut(inside, tree, spanning, span, numbers, penalty)
         summary = summary.with_columns(representative=names.gather(summary["representative"]))
         return summary.select(pl.lit(column).alias("cut"), pl.all())

@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 
 from .arrays import Array
-from .farthest import farthest_by_tiles
+from .farthest import LABEL, farthest_by_tiles
 from .jit import helper, kernel
-from .measure import block
-from .metrics import Metric, Spatial, Squares
+from .measure import Measured, block
+from .metrics import Spatial, Squares
 from .runtime import Runtime, spans
+from .source import Source
 from .spatial.build import build_tree
 from .spatial.lanes import WIDTH
 from .spatial.tree import DEPTH, Tree, leaf_of, total_between
@@ -76,7 +77,8 @@ def _sweep(
             if node >= leaves:
                 start = WIDTH * leaf_of(node, leaves)
                 for other in range(start, start + WIDTH):
-                    if (to_other := total_between(metric, tree.columns, slot, other)) > total:
+                    to_other = total_between(metric, tree.columns, slot, other)
+                    if to_other > total:
                         total, witness = to_other, other
                 continue
             for child in range(2):
@@ -92,8 +94,14 @@ def _sweep(
     return record
 
 
-def _by_tree(metric: Metric, rows: Array, eligible: Array, runtime: Runtime) -> Array:
-    tree, n = build_tree(rows, runtime), len(rows)
+def suits_tree(points: Measured) -> bool:
+    return isinstance(points.metric, Spatial) and points.rows.shape[1] <= _MOST_AXES_FOR_TREE
+
+
+def extremes_by_tree(points: Measured, eligible: Array, runtime: Runtime) -> Array:
+    """Each point's distance to the farthest other, or NaN where that leaves the greatest and all the least eligible."""
+    metric, rows, n = points.metric, points.rows, points.n
+    tree = build_tree(rows, runtime)
     on_sphere = np.ptp(np.einsum("ij,ij->i", rows[:100], rows[:100])) < 1e-12 < np.ptp(rows[:100])
     centre = np.zeros(rows.shape[1]) if on_sphere else tree.boxes[1].mean(axis=1)
     reach = np.zeros(len(tree.boxes) if isinstance(metric, Squares) else 0)
@@ -108,28 +116,16 @@ def _by_tree(metric: Metric, rows: Array, eligible: Array, runtime: Runtime) -> 
     return found
 
 
-def _by_products(metric: Metric, rows: Array, eligible: Array, runtime: Runtime) -> Array:
-    """Float32 products shortlist the points, and the exact formula decides among those."""
-    centred = rows - rows.mean(axis=0)
-    centred = (centred / (max(centred.max(), -centred.min()) or 1)).astype(np.float32)
-    squares = np.einsum("ij,ij->i", centred, centred)
-    ones = np.ones_like(squares)
-    left, right = np.column_stack([centred, squares, ones]), np.column_stack([-2 * centred, ones, squares])
-    rough = farthest_by_tiles(lambda one, other: left[one] @ right[other].T, len(rows), runtime)
-    # The terms of a product add up to at most four squares, and each is rounded once for each column at worst.
-    margin = 2 * 4 * (rows.shape[1] + 8) * float(np.finfo(np.float32).eps) * float(squares.max())
+def extremes_by_tiles(points: Measured, tiles: Source, eligible: Array, runtime: Runtime) -> Array:
+    """The same from tiles. If those are estimates, they only shortlist the points to measure exactly."""
+    everyone = np.arange(points.n)
+    rough = farthest_by_tiles(tiles.block, everyone, runtime)
+    if tiles.slack is None:
+        return rough
+    margin = 2 * tiles.slack.max()
     outer, central = rough >= rough.max() - margin, eligible & (rough <= rough[eligible].min() + margin)
-    shortlist, found = np.flatnonzero(outer | central), np.full(len(rows), np.nan)
-    parts = [shortlist[part] for part in spans(len(shortlist), _PAIRS_AT_ONCE / len(rows))]
-    exact = runtime.map(lambda part: block(metric, rows[part], rows).max(axis=1), parts, "measuring clusters")
+    shortlist, found = np.flatnonzero(outer | central), np.full(points.n, np.nan)
+    parts = [shortlist[part] for part in spans(len(shortlist), _PAIRS_AT_ONCE / points.n)]
+    exact = runtime.map(lambda part: block(points.metric, points.rows[part], points.rows).max(axis=1), parts, LABEL)
     found[shortlist] = np.concatenate(exact)
     return found
-
-
-def extreme_members(metric: Metric, rows: Array, eligible: Array, runtime: Runtime) -> Array:
-    """Each row's distance to the farthest other, or NaN where that leaves the greatest and all the least eligible."""
-    if isinstance(metric, Spatial) and rows.shape[1] <= _MOST_AXES_FOR_TREE:
-        return _by_tree(metric, rows, eligible, runtime)
-    if isinstance(metric, Squares):
-        return _by_products(metric, rows, eligible, runtime)
-    return farthest_by_tiles(lambda one, other: block(metric, rows[one], rows[other]), len(rows), runtime)

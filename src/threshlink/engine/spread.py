@@ -11,6 +11,9 @@ from numba.extending import overload
 from . import intrinsics  # noqa: F401  (gives kernels the metrics' methods)
 from .arrays import Array
 from .jit import helper, kernel
+from .measure import Measured
+from .source import Source
+from .stored import Stored
 
 
 class MatrixSource(NamedTuple):
@@ -26,8 +29,15 @@ class RowSource(NamedTuple):
     metric: Any
 
 
+def for_kernels(source: Source) -> MatrixSource | RowSource | None:
+    """The source as the kernels here take it, if they can read single pairs from it."""
+    if isinstance(source, Stored):
+        return MatrixSource(source.values, source.offsets, source.sign)
+    return RowSource(source.rows, source.metric) if isinstance(source, Measured) else None
+
+
 @helper
-def distance(metric: Any, rows: Array, a: int, b: int) -> float:
+def _distance(metric: Any, rows: Array, a: int, b: int) -> float:
     total = metric.zero
     for axis in range(rows.shape[1]):
         total = metric.add(total, rows[np.uint64(a), axis], rows[np.uint64(b), axis])
@@ -42,7 +52,7 @@ def _level(source: Any, a: int, b: int) -> float:
 def _level_by_source(source, a, b):  # type: ignore[no-untyped-def]
     if source.instance_class is MatrixSource:
         return lambda source, a, b: source.sign * source.values[np.uint64(source.offsets[np.uint64(a)] + b)]
-    return lambda source, a, b: distance(source.metric, source.rows, a, b)
+    return lambda source, a, b: _distance(source.metric, source.rows, a, b)
 
 
 @kernel

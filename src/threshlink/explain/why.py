@@ -93,14 +93,14 @@ def data_of(tree: Dendrogram, data: Any) -> Data:
     return data
 
 
-def with_true_edges(data: Data, tree: Dendrogram) -> Dendrogram:
+def with_true_edges(data: Data, tree: Dendrogram, **options: Any) -> Dendrogram:
     """A single-linkage tree with the same cuts, whose pairs are sure to be the edges that caused its merges.
 
     In SciPy's order each object is paired with the one added before it instead, so no object is in three pairs.
     """
     if np.bincount(tree.pairs.ravel(), minlength=1).max() > 2:
         return tree
-    again = linkage(data, "single", max_height=tree.max_height)
+    again = linkage(data, "single", max_height=tree.max_height, **options)
     if not np.array_equal(again.levels, tree.levels):
         raise InputError("the tree was not made from this data: their heights differ")
     return again
