@@ -65,7 +65,7 @@ def engine(request, monkeypatch):
         monkeypatch.setattr(sources, "_ESTIMATES_PAY", 0)
         monkeypatch.setattr(complete, "DENSE_CLUSTERS", 10)
         monkeypatch.setattr(complete, "_EXACT_CLUSTERS", 10)
-        monkeypatch.setattr(complete, "_SPACING", 5)
+        monkeypatch.setattr(complete, "_DEGREES", (10, 10))
         monkeypatch.setattr(contract, "_STRIP", 50)
         monkeypatch.setattr(contract, "_PAIRS", 100)
         monkeypatch.setattr(Stored, "JOB_VALUES", 2000)

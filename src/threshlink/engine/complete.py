@@ -19,8 +19,9 @@ from .stored import Stored
 
 #: The dense chain is quicker for so few clusters; and for so few it is cheap to make all estimates exact.
 DENSE_CLUSTERS, _EXACT_CLUSTERS = 600, 48
-#: A cluster's level is that of its second nearest in a sample of one in so many.
-_FEW, _SPACING = 2, 16
+#: An edge costs about as much as reading so many values, which sets how many edges a cluster should get.
+_EDGE_COST = 200
+_DEGREES = 24, 400
 #: Ties may raise the number of edges to this share of all pairs.
 _MOST_EDGES = 0.05
 #: A stage that leaves more than this share of the clusters hands over to the dense chain.
@@ -32,15 +33,16 @@ _SMALL_MATRIX = 2**29
 def _levels(source: Source, top: float, most: float, runtime: Runtime) -> Array | None:
     """A value for each cluster such that about ``most`` edges at most are within them, or None if estimates blur."""
     n = source.n
-    spacing = min(_SPACING * max(1, n // 40_000), max(2, most / n / _FEW))
-    chosen = sample.draw(source, min(8192, int(n / spacing)))
-    near = sample.nearest(source, chosen, _FEW, runtime)
-    near.count[near.value > top] = _FEW
-    if source.slack is not None and sample.is_blurred(near, len(chosen), _FEW):
+    is_descent = source.slack is not None and not source.is_computed
+    degree = min(np.clip(n / _EDGE_COST, *_DEGREES) / (2 if is_descent else 1), most / n)
+    chosen = sample.draw(source, min(8192, int(sample.USUAL * n / degree)))
+    near = sample.nearest(source, chosen, runtime, min(sample.common_value(source, chosen), top))
+    if sample.is_blurred(source, near, chosen):
         return None
     # Where ties would bring too many edges, the clusters with the most stop just short of them.
-    by_count = np.argsort(near.count)
-    crowded = by_count[np.cumsum(near.count[by_count] - _FEW) * (n / len(chosen)) > 2 * most]
+    ties = np.where(near.value > top, 0, near.hits - near.closer)
+    by_ties = np.argsort(ties)
+    crowded = by_ties[np.cumsum(ties[by_ties]) * (n / len(chosen)) > 2 * most]
     near.value[crowded] = np.nextafter(near.value[crowded], -np.inf)
     return np.minimum(near.value, top)
 

@@ -1,23 +1,25 @@
 """The complete-linkage levels between clusters, as a source of tiles in their own right."""
 
+import threading
+from collections import deque
 from collections.abc import Iterator
 
 import numpy as np
 
 from .arrays import Array
-from .intrinsics import greater
+from .intrinsics import greater, prefetch
 from .jit import kernel
 from .runtime import Runtime, spans
-from .source import Derived, Job, Selection, Source, Tile, as_tile, check, read_only
+from .source import Derived, Job, Selection, Source, Tile, as_tile, read_only
 from .stored import Stored
 
-_STRIP = 2048
+_STRIP = 32768
 _PAIRS = 2**17
 _PARTIAL_VALUES = 2**19
 
 
 @kernel
-def _reduce(tile: Tile, labels: Array, first_row: int, first_column: int, far: Array, out: Array) -> tuple[int, int]:
+def _reduce(tile: Tile, labels: Array, first_row: int, first_column: int, far: Array, out: Array) -> None:
     """Raise ``out`` to the maxima of a tile whose rows come cluster by cluster, each in ascending order.
 
     The maximum over a cluster's rows vectorises, so the scatter by column is paid once per cluster.
@@ -30,40 +32,43 @@ def _reduce(tile: Tile, labels: Array, first_row: int, first_column: int, far: A
             tail += 1
         target = out[label - first_row]
         for low in range(max(start, rows[head] + 1), stop, len(far)):
-            high = min(low + len(far), stop)
-            for r in range(head, tail):
-                skip = min(max(0, rows[r] + 1 - low), high - low)
-                source, strip = values[offsets[r] + low + skip :], far[skip : high - low]
-                unusable = False
+            width = min(len(far), stop - low)
+            for at in range(width):
+                far[at] = -np.inf
+            for r in range(head, tail, 2):  # two streams from memory are quicker than one
+                partner = min(r + 1, tail - 1)
+                skip, both = min(max(0, rows[r] + 1 - low), width), min(max(0, rows[partner] + 1 - low), width)
+                one, strip = values[offsets[r] + low + skip :], far[skip:both]
                 for at in range(len(strip)):
-                    level = sign * source[at]
-                    unusable |= not level > -np.inf
-                    strip[at] = level if r == head or level > strip[at] else strip[at]
-                if unusable:
-                    for at in range(len(strip)):
-                        if not sign * source[at] > -np.inf:
-                            return rows[r], low + skip + at
-            columns = labels[low:high]
-            for at in range(len(columns)):
+                    strip[at] = greater(strip[at], sign * one[at])
+                one, other, strip = one[len(strip) :], values[offsets[partner] + low + both :], far[both:width]
+                for at in range(len(strip)):
+                    strip[at] = greater(strip[at], greater(sign * one[at], sign * other[at]))
+            columns = labels[low : low + width]
+            for at in range(width):
                 column = np.uint64(columns[at] - first_column)
                 target[column] = greater(target[column], far[at])
         head = tail
-    return -1, -1
 
 
 @kernel
-def _fold(partial: Array, rows: Array, start: int, stop: int, offsets: Array, matrix: Array) -> None:
-    """Raise a condensed matrix to the partial maxima of some ascending rows, on both sides of the diagonal."""
-    for r in range(len(rows)):
-        low = min(max(start, rows[r] + 1), stop)
-        source, target = partial[r, low - start : stop - start], matrix[offsets[rows[r]] + low :]
+def _fold(partial: Array, job: Job, low: int, high: int, offsets: Array, matrix: Array) -> None:
+    """Raise the rows ``low`` to ``high`` of a condensed matrix to a job's maxima, from both sides of the diagonal."""
+    rows, start, stop = job
+    first, last = rows[0], rows[-1]
+    for row in range(max(first, low), min(last + 1, high)):
+        begin = min(max(start, row + 1), stop)
+        source, target = partial[row - first, begin - start : stop - start], matrix[offsets[row] + begin :]
         for at in range(len(source)):
-            target[at] = source[at] if source[at] > target[at] else target[at]
-    for column in range(start, min(stop, rows[-1])):
-        for r in range(len(rows)):
-            if rows[r] > column:
-                at = np.uint64(offsets[column] + rows[r])
-                matrix[at] = greater(matrix[at], partial[r, column - start])
+            target[at] = greater(target[at], source[at])
+    for row in range(max(start, low), min(stop, last, high)):
+        ahead = offsets[min(row + 4, last)]
+        for column in range(first, last + 8, 8):
+            prefetch(matrix, ahead + column)
+        begin = max(first, row + 1)
+        source, target = partial[begin - first :, row - start], matrix[offsets[row] + begin :]
+        for at in range(len(source)):
+            target[at] = greater(target[at], source[at])
 
 
 @kernel
@@ -172,7 +177,7 @@ class Contracted(Derived):
         columns = self._starts[[job.start, job.stop]].tolist() if self.parent.is_computed else (0, self.parent.n)
         out, far = np.full((len(job.rows), job.stop - job.start + 1), -np.inf, self.dtype), np.empty(_STRIP)
         for tile in self.parent.tiles(Job(rows, *columns)):
-            check(_reduce(tile, self._labels, int(job.rows[0]), job.start, far, out))
+            _reduce(tile, self._labels, int(job.rows[0]), job.start, far, out)
         return out
 
     def tiles(self, job: Job) -> Iterator[Tile]:
@@ -205,9 +210,15 @@ class Contracted(Derived):
         matrix, jobs = np.empty(self.n * (self.n - 1) // 2, self.dtype), self.jobs()
         runtime.map(lambda part: matrix[part].fill(-np.inf), spans(len(matrix), 2**22), "Reserving memory")
         stored = Stored(matrix, n=self.n) if self.slack is None else StoredEstimates(matrix, self)
-        partials = self.each(self.partial, jobs, f"Contracting to {self.n:,} clusters", runtime)
-        for partial, job in zip(partials, jobs, strict=True):
-            _fold(partial, *job, stored.offsets, matrix)
+        stripes = [(part, threading.Lock()) for part in spans(self.n, self.n / min(8, 2 * runtime.threads - 1) + 1)]
+
+        def fold(job: Job, partial: Array) -> None:
+            for part, lock in stripes:
+                if part.start <= job.rows[-1] and part.stop > job.start:
+                    with lock:
+                        _fold(partial, job, part.start, part.stop, stored.offsets, matrix)
+
+        deque(self.each(self.partial, jobs, f"Contracting to {self.n:,} clusters", runtime, then=fold), 0)
         return stored
 
 
@@ -219,7 +230,7 @@ class StoredEstimates(Stored):
 
     def __init__(self, matrix: Array, origin: Contracted) -> None:
         super().__init__(matrix, n=origin.n)
-        self.parent, self.slack = origin, origin.slack
+        self.parent, self.slack = origin, np.asarray(origin.slack)
 
     def exact(self, u: Array, v: Array, estimates: Array) -> Array:
         return self.parent.exact(u, v, estimates)

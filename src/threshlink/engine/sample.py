@@ -5,91 +5,106 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Array
+from .arrays import LAST_LEVEL, Array
+from .intrinsics import lesser
 from .jit import kernel
 from .runtime import Runtime, spans
 from .source import Job, Source
 
 #: Neighbouring columns of a stored matrix come in one cache line.
-_RUN = 4
+_RUN = 8
+
+
+#: An object's value takes in about `USUAL` sampled objects, at least one, and but for ties at most `MOST`.
+USUAL, MOST = 3, 14
 
 
 class Nearest(NamedTuple):
-    """For each object: its nearest sampled one, by position in the sample; the value of the last of its nearest few
-    (an upper bound, for estimates); and how many sampled values are at most that."""
+    """What a sample says of each object. For estimates, values are upper bounds."""
 
+    #: Its nearest sampled object, by place in the sample; the first of equals.
     landmark: Array
     value: Array
-    count: Array
+    #: How many sampled objects are within that value, and how many surely closer.
+    hits: Array
+    closer: Array
 
 
 def draw(source: Source, size: int) -> Array:
     """About ``size`` objects, from all over the input. The choice affects only the time that a run takes."""
-    run = 1 if source.is_computed or source.n < 4000 else _RUN
+    run = 1 if source.is_computed or source.n < 8000 else _RUN
     bounds = np.linspace(0, source.n // run, min(max(size // run, 2), source.n // run) + 1).astype(np.int64)
     starts = np.random.default_rng(source.n).integers(bounds[:-1], bounds[1:]) * run
     return (starts[:, None] + np.arange(run)).ravel().astype(np.int32)
 
 
 @kernel
-def _summarise(
-    block: Array,
-    own_column: Array,
-    row_slack: Array,
-    slack: Array,
-    few: Array,
-    which: Array,
-    value: Array,
-    count: Array,
-) -> None:
-    last = len(few) - 1
+def _summarise(block: Array, own_column: Array, row_slack: Array, slack: Array, common: float, out: Nearest) -> None:
+    few = np.empty(MOST)
     for row in range(len(block)):
         values = block[row]
         if own_column[row] >= 0:
             values[own_column[row]] = np.inf
-        for place in range(len(few)):
-            few[place] = np.inf
-        bound, nearest = np.inf, 0
+        least, count = np.inf, 0
         for column in range(len(values)):
-            candidate = values[column] + slack[column]
-            if candidate < bound:
-                place = last
-                while place and few[place - 1] > candidate:
-                    few[place] = few[place - 1]
-                    place -= 1
-                few[place] = candidate
-                bound = few[last]
-                if place == 0:
-                    nearest = column
-        bound += row_slack[row]
-        hits = 0
+            least = lesser(least, values[column] + slack[column])
+            count += values[column] + slack[column] <= common
+        nearest, bound = 0, max(least + row_slack[row], common)
+        while values[nearest] + slack[nearest] > least:
+            nearest += 1
+        if count > MOST:
+            for place in range(MOST):
+                few[place] = common
+            for column in range(len(values)):
+                place, candidate = MOST - 1, values[column] + slack[column]
+                if candidate < few[place]:
+                    while place and few[place - 1] > candidate:
+                        few[place] = few[place - 1]
+                        place -= 1
+                    few[place] = candidate
+            bound = few[MOST - 1] + row_slack[row]
+        hits, closer, finite = 0, 0, min(bound, LAST_LEVEL)
         for column in range(len(values)):
-            hits += values[column] <= bound and values[column] < np.inf
-        which[row], value[row], count[row] = nearest, bound, hits
+            hits += values[column] <= finite
+            closer += values[column] + slack[column] + row_slack[row] < finite
+        out.landmark[row], out.value[row], out.hits[row], out.closer[row] = nearest, bound, hits, closer
 
 
-def _nearest_of(source: Source, sample: Array, own_column: Array, slack: Array, few: int, job: Job) -> Nearest:
+def _nearest_of(source: Source, sample: Array, own_column: Array, slack: Array, common: float, job: Job) -> Nearest:
     rows = job.rows
-    found = Nearest(np.empty(len(rows), np.int32), np.empty(len(rows)), np.empty(len(rows), np.int32))
+    found = Nearest(*(np.empty(len(rows), dtype) for dtype in (np.int32, np.float64, np.int32, np.int32)))
     for part in spans(len(rows), min(source.height, source.height * source.width // len(sample))):
-        block = source.block(rows[part], sample)
-        outputs = (column[part] for column in found)
-        _summarise(block, own_column[rows[part]], slack[rows[part]], slack[sample], np.empty(few), *outputs)
+        block, out = source.block(rows[part], sample), Nearest(*(column[part] for column in found))
+        _summarise(block, own_column[rows[part]], slack[rows[part]], slack[sample], common, out)
     return found
 
 
-def nearest(source: Source, sample: Array, few: int, runtime: Runtime) -> Nearest:
-    """Of equally near ones, the first in ``sample`` counts. No object is its own neighbour."""
+def common_value(source: Source, sample: Array) -> float:
+    """The value within which objects have `USUAL` sampled neighbours on average, if none counts more than `MOST`."""
+    rows = np.arange(0, source.n, max(1, source.n // min(128, max(32, len(sample) // 2))), dtype=np.int32)
+    block = source.block(rows, sample)
+    block[rows[:, None] == sample] = np.inf
+    block.sort(axis=1)
+    nearest_few = np.sort(block[:, :MOST], axis=None)
+    return float(nearest_few[min(USUAL * len(rows), len(nearest_few) - 1)])
+
+
+def nearest(source: Source, sample: Array, runtime: Runtime, common: float = -np.inf) -> Nearest:
+    """Give each object the common value, moved as far as it takes to reach from one to `MOST` sampled objects.
+
+    One value for all lets the most merges through for each edge, but would starve the sparse parts of uneven data.
+    """
     own_column = np.full(source.n, -1, np.int32)
     own_column[sample] = np.arange(len(sample))
     slack = np.zeros(source.n) if source.slack is None else source.slack
     rows = np.arange(source.n, dtype=np.int32)
     size = source.height * source.width * source.tiles_per_job // len(sample)
     jobs = [Job(rows[part], 0, source.n) for part in spans(source.n, size)]
-    parts = source.each(partial(_nearest_of, source, sample, own_column, slack, few), jobs, "Sampling", runtime)
+    parts = source.each(partial(_nearest_of, source, sample, own_column, slack, common), jobs, "Sampling", runtime)
     return Nearest(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def is_blurred(near: Nearest, sample_size: int, few: int) -> bool:
+def is_blurred(source: Source, near: Nearest, sample: Array) -> bool:
     """Whether slack lets so many more pairs through that checking them would cost more than a sharper pass."""
-    return bool(near.count.mean() > 2 * few + sample_size / 100)
+    doubtful = (near.hits - near.closer).sum() if source.slack is not None else 0
+    return bool(doubtful > source.n * (2 + len(sample) / 100))

@@ -47,10 +47,10 @@ def _bounds(source: Source, rank: Array, limit: float, runtime: Runtime) -> tupl
     most = min(_MOST_LANDMARKS, math.isqrt(runtime.memory // 64))
     landmarks = sample.draw(source, min(most, max(64, n // _OBJECTS_PER_LANDMARK)))
     landmarks = landmarks[np.argsort(rank[landmarks])]
-    near = sample.nearest(source, landmarks, 1, runtime)
-    while source.slack is not None and sample.is_blurred(near, len(landmarks), 1):
+    near = sample.nearest(source, landmarks, runtime)
+    while sample.is_blurred(source, near, landmarks):
         source = source.sharper()
-        near = sample.nearest(source, landmarks, 1, runtime)
+        near = sample.nearest(source, landmarks, runtime)
     near.landmark[landmarks], near.value[landmarks] = np.arange(len(landmarks)), -np.inf
     place, bridge, bridge_value, bridge_rank = _landmark_bridges(source, landmarks, rank, runtime)
     tie_rank, top = np.minimum(rank, rank[landmarks[near.landmark]]), source.estimate_above(min(limit, LAST_LEVEL))
@@ -68,7 +68,7 @@ def candidates(source: Source, rank: Array, limit: float, runtime: Runtime) -> I
     reach = np.full(source.n, min(limit, LAST_LEVEL))
     if not source.is_computed:
         return scan(source, bounds, runtime, reach, order)
-    bounds = Bounds(*(column[order] for column in bounds[:4]), *bounds[4:])
+    bounds = Bounds._make([*(column[order] for column in bounds[:4]), *bounds[4:]])
     return (rename(part, order) for part in scan(Selection(source, order), bounds, runtime, reach))
 
 

@@ -32,6 +32,10 @@ class Job(NamedTuple):
     stop: int
 
 
+Work = Callable[[Job], Any]
+Then = Callable[[Job, Any], Any] | None
+
+
 def read_only(array: Array) -> Array:
     """A view that kernels see as the same type whether or not the user's array can be written."""
     view = array.view(np.ndarray)
@@ -89,9 +93,12 @@ class Source(ABC):
             for start in range(part.start, self.n, step)
         ]
 
-    def each(self, work: Callable[[Job], Any], jobs: list[Job], label: str, runtime: Runtime) -> Iterator[Any]:
-        """Yield the result of each job in order, from wherever this source is best read."""
-        return runtime.each(work, jobs, label)
+    def each(self, work: Work, jobs: list[Job], label: str, runtime: Runtime, then: Then = None) -> Iterator[Any]:
+        """Yield the result of each job in order, from wherever this source is best read.
+
+        ``then`` takes each job and its result in this process, on any thread, and replaces the result.
+        """
+        return runtime.each(work if then is None else lambda job: then(job, work(job)), jobs, label)
 
     def exact(self, u: Array, v: Array, estimates: Array) -> Array:
         """The true levels of pairs. One that is surely below its given estimate may come back as ``-inf``."""
@@ -135,8 +142,8 @@ class Derived(Source):
         self.dtype, self.is_exact, self.is_dear = parent.dtype, parent.is_exact, parent.is_dear
         self.height, self.width, self.tiles_per_job = parent.height, parent.width, parent.tiles_per_job
 
-    def each(self, work: Callable[[Job], Any], jobs: list[Job], label: str, runtime: Runtime) -> Iterator[Any]:
-        return self.parent.each(work, jobs, label, runtime)
+    def each(self, work: Work, jobs: list[Job], label: str, runtime: Runtime, then: Then = None) -> Iterator[Any]:
+        return self.parent.each(work, jobs, label, runtime, then)
 
     def estimate_above(self, level: float) -> float:
         return self.parent.estimate_above(level)

@@ -23,15 +23,19 @@ def _gather(
     for start in range(0, len(columns), _PATCH):
         patch = columns[start : start + _PATCH]
         for r in range(len(rows)):
-            row, target = np.uint64(rows[r]), out[r, start:]
-            usable = True
+            row, target = rows[r], out[r, start:]
+            offset, usable = offsets[row], True
+            # Along a row the line for a later row is due; down a column, the next line.
+            later = offsets[rows[min(r + 4, len(rows) - 1)]] - offset
             for c in range(len(patch)):
-                column = np.uint64(patch[c])
-                if column == row:
-                    target[c] = np.inf
-                    continue
-                at = offsets[row] + np.int64(column) if square or column > row else offsets[column] + np.int64(row)
-                target[c] = level = sign * values[np.uint64(at)]
+                column = patch[c]
+                if square or column > row:
+                    at = offset + column
+                    prefetch(values, at + later)
+                else:
+                    at = offsets[np.uint64(column)] + row
+                    prefetch(values, at + 8)
+                target[c] = level = np.inf if column == row else sign * values[np.uint64(at)]
                 usable &= level > -np.inf
             if not usable:
                 for c in range(len(patch)):

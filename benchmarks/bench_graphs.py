@@ -1,0 +1,51 @@
+"""Graphs of a million objects and ten million shuffled edges, from arrays."""
+
+from functools import partial
+
+import numpy as np
+from harness import Race, Workload
+
+import threshlink as tl
+
+
+def edges(kind, n, seed=0):
+    """Ten distinct pairs for each object, with the objects and the pairs in random order."""
+    from scipy.spatial import KDTree
+
+    random = np.random.default_rng(seed)
+    if kind == "geometric":
+        X = random.random((n, 2))
+        u, v = KDTree(X).query_pairs(np.sqrt(20 / (np.pi * n)), output_type="ndarray").T
+        weight = np.linalg.norm(X[u] - X[v], axis=1)
+    else:  # the chance of an edge is proportional to a power of each end's place
+        ends = random.permutation(n)[(n * random.random((2, 10 * n)) ** 3).astype(int)]
+        u, v = np.divmod(np.unique(ends.min(axis=0) * n + ends.max(axis=0)), n)
+        u, v = u[u != v], v[u != v]
+        weight = random.random(len(u))
+    order = random.permutation(len(u))
+    return u[order], v[order], weight[order]
+
+
+def against_scipy(kind, method, folder):
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import minimum_spanning_tree
+
+    n = 1_000_000
+    u, v, weight = edges(kind, n)
+    matrix = coo_array((weight, (u.astype(np.int32), v.astype(np.int32))), (n, n)).tocsr()
+
+    def agree(tree, forest):
+        return np.array_equal(tree.heights, np.sort(forest.data))
+
+    return Race(
+        lambda: tl.linkage(tl.Graph(u, v, weight, n), method),
+        lambda: minimum_spanning_tree(matrix),
+        agree if method == "single" else None,
+    )
+
+
+WORKLOADS = [
+    Workload(f"graph, {method}, 1M, {kind}", "SciPy's spanning tree", target, partial(against_scipy, kind, method))
+    for method, target in [("complete", 1.5), ("single", 4)]
+    for kind in ("geometric", "heavy-tailed")
+]
