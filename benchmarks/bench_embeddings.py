@@ -69,7 +69,11 @@ WORKLOADS = [
             partial(embeddings, kind, method, metric),
         )
         for method in ("complete", "single")
-        for kind, metric in [*zip(KINDS, ["euclidean"] * 3, strict=True), ("clustered", "cosine"), ("gaussian", "cosine")]
+        for kind, metric in [
+            *zip(KINDS, ["euclidean"] * 3, strict=True),
+            ("clustered", "cosine"),
+            ("gaussian", "cosine"),
+        ]
     ),
     *(
         Workload(

@@ -9,6 +9,7 @@ from scipy.spatial.distance import pdist, squareform
 import threshlink as tl
 from threshlink import routes, sources
 from threshlink.engine import chain, complete, contract
+from threshlink.engine.source import Source
 from threshlink.engine.stored import Stored
 
 METHODS = ["single", "complete"]
@@ -69,6 +70,8 @@ def engine(request, monkeypatch):
         monkeypatch.setattr(contract, "_STRIP", 50)
         monkeypatch.setattr(contract, "_PAIRS", 100)
         monkeypatch.setattr(Stored, "JOB_VALUES", 2000)
+        for shape, size in ("height", 24), ("width", 40), ("tiles_per_job", 2):
+            monkeypatch.setattr(Source, shape, property(lambda _, size=size: size, lambda *_: None))
     if name == "unstored":
         monkeypatch.setattr(contract.Contracted, "stored_bytes", np.inf)
     if name == "few rows":

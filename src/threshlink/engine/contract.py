@@ -214,7 +214,7 @@ class Contracted(Derived):
 
         def fold(job: Job, partial: Array) -> None:
             for part, lock in stripes:
-                if part.start <= job.rows[-1] and part.stop > job.start:
+                if part.start <= job.rows[-1] and part.stop > min(job.rows[0], job.start):
                     with lock:
                         _fold(partial, job, part.start, part.stop, stored.offsets, matrix)
 
