@@ -164,7 +164,7 @@ def test_float32_values_are_shown_as_typed():
 
 def test_other_data_is_refused():
     tree = tl.linkage(tl.Distances(FIVE, FIVE_NAMES), "single")
-    with pytest.raises(tl.InputError, match="was not built from"):
+    with pytest.raises(tl.InputError, match="was not made from"):
         tl.cluster_summary(tl.Distances(FIVE, FIVE_NAMES[::-1]), tree, 3)
 
 

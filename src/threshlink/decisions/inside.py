@@ -20,8 +20,8 @@ Span = Callable[[Data], Dendrogram]
 
 #: Kernels take points pair by pair in clusters up to these sizes. Beyond them, trees and tiles are quicker.
 _FEW_TO_SCAN, _FEW_TO_LINK = 200, 1500
-_FEW_FOR_A_THREAD = 5000
-_FEW_TO_COPY = 1500
+#: Up to these sizes, a cluster shares its block with others, is copied out as a matrix, and is left to one thread.
+_FEW_TO_SHARE, _FEW_TO_COPY, _FEW_FOR_A_THREAD = 40, 1500, 5000
 #: The work of one call of a kernel, in values read.
 _PIECE = 8_000_000
 #: What one cluster costs without the kernels, in steps of a Python loop.
@@ -96,8 +96,11 @@ class Inside:
         It may be NaN where that leaves each cluster its greatest, and all its least among the ``eligible``.
         """
         farthest = np.full(self.data.n, -np.inf)
-        scanned = self._suits_kernel(_FEW_TO_SCAN)
-        if scanned.any():
+        if self._source is None:
+            scanned = self.sizes <= _FEW_TO_SHARE
+            self._scan_blocks(scanned, farthest)
+        else:
+            scanned = self._suits_kernel(_FEW_TO_SCAN)
             self._scan(np.repeat(self.starts + self.sizes * scanned, self.sizes), farthest)
         rest = np.flatnonzero(~scanned & (self.sizes > 1))
         for cluster, found in self._each(rest, lambda cluster, runtime: self._farthest_in(cluster, eligible, runtime)):
@@ -126,6 +129,20 @@ class Inside:
 
         for reach, found in self.runtime.each(scan, _pieces((ends - places + 8) * self._columns), LABEL):
             np.maximum(farthest[reach], found, out=farthest[reach])
+
+    def _scan_blocks(self, clusters: Array, farthest: Array) -> None:
+        """Small clusters share a block, since making one may cost far more than its values."""
+        chosen = np.repeat(clusters & (self.sizes > 1), self.sizes)
+        places = np.flatnonzero(chosen)
+        batch = (np.cumsum(chosen) - 1)[self.starts[self.labels[self.members[places]]]] // _FEW_TO_SHARE
+
+        def scan(places: Array) -> None:
+            members = self.members[places]
+            fellows = (self.labels[members, None] == self.labels[members]) & (members[:, None] != members)
+            farthest[places] = self.data.between(members, members).max(axis=1, where=fellows, initial=-np.inf)
+
+        if len(places):
+            self.runtime.map(scan, np.split(places, np.flatnonzero(np.diff(batch)) + 1), LABEL)
 
     def _farthest_in(self, cluster: int, eligible: Array, runtime: Runtime) -> Array:
         members, eligible = self.members[self._run(cluster)], eligible[self._run(cluster)]
