@@ -83,7 +83,7 @@ def test_a_saved_tree_is_recognised(tmp_path):
         (b"", "the file is empty"),
         (b"a,b,1\n\xe9,b,2\n", "line 2 is not UTF-8"),
         (SAMPLES["square"].encode("utf-16"), "line 1 is not UTF-8"),
-        (gzip.compress(b"a b 1\n" * 99)[:-9], "gzip data is damaged or cut short"),
+        (gzip.compress(b"a b 1\n" * 99, mtime=0)[:-9], "gzip data is damaged or cut short"),
     ],
 )
 def test_what_is_no_text(tmp_path, content, message):
