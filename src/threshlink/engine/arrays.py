@@ -73,3 +73,7 @@ def row_offsets(n: int) -> Array:
     """The pair ``i < j`` is at ``row_offsets(n)[i] + j`` in a condensed matrix."""
     rows = np.arange(n, dtype=np.int64)
     return rows * (2 * n - rows - 3) // 2 - 1
+
+
+def fetch_ahead(array: Array, index: int) -> None:
+    """`intrinsics.prefetch` for loops that also run as plain Python, where it does nothing."""

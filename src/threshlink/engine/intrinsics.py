@@ -7,6 +7,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, overload, overload_method
 
+from .arrays import fetch_ahead
 from .metrics import Metric
 
 _INLINE = {"forceinline": True, "error_model": "numpy"}
@@ -70,6 +71,11 @@ def prefetch(context: Any, array: Any, index: Any) -> Any:
         builder.call(function, [pointer, number(0), number(3), number(1)])
 
     return types.void(array, types.intp), emit
+
+
+@overload(fetch_ahead, jit_options=_INLINE)
+def _fetch_ahead(array, index):  # type: ignore[no-untyped-def]
+    return lambda array, index: prefetch(array, index)
 
 
 #: How many values `within` tests at once.

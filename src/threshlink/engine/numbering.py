@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from .arrays import Array
+from .arrays import Array, fetch_ahead
 from .warmup import plain_or_compiled
 
 _FEW = 500
+_AHEAD = 12
 
 
 def merge_order(a: Array, b: Array, level: Array, rank: Array) -> Array:
@@ -37,34 +38,40 @@ def number(rank: Array, pairs: Array, children: Array, sizes: Array) -> bool:
     """
     n = len(rank)
     by_rank = np.empty(n, np.int32)
-    parent = np.empty(n, np.int32)  # at a root, minus one minus its node
+    # Side by side, to share a cache line: each object's parent, or at a root minus one minus its node; and there
+    # the cluster's size, or for a leaf minus one minus its rank.
+    forest = np.empty((n, 2), np.int32)
     for member in range(n):
         by_rank[rank[member]] = member
-        parent[member] = -1 - member
+        forest[member, 0], forest[member, 1] = -1 - member, -1 - rank[member]
     merge = step = 0
     while merge < n - 1:
+        if step + 2 * _AHEAD < len(pairs):
+            for side in range(2):
+                fetch_ahead(forest, 2 * pairs[step + 2 * _AHEAD, side])
+                fetch_ahead(forest, 2 * max(0, forest[pairs[step + _AHEAD, side], 0]))
         if step < len(pairs):
             a, b = pairs[step, 0], pairs[step, 1]
         else:
             a, b = by_rank[0], by_rank[step - len(pairs)]
         step += 1
-        while parent[a] >= 0:
-            a = parent[a]
-        while parent[b] >= 0:
-            b = parent[b]
+        for _ in range(2):  # most paths end within two steps, which need no branch
+            a, b = a if forest[a, 0] < 0 else forest[a, 0], b if forest[b, 0] < 0 else forest[b, 0]
+        while forest[a, 0] >= 0:
+            a = forest[a, 0]
+        while forest[b, 0] >= 0:
+            b = forest[b, 0]
         if a == b:
             if step <= len(pairs):
                 return False
             continue
-        left, right = -1 - parent[a], -1 - parent[b]
-        size_a = 1 if left < n else sizes[left - n]
-        size_b = 1 if right < n else sizes[right - n]
-        if rank[left] > rank[right] if left < n and right < n else left > right:
-            left, right = right, left
-        children[merge, 0], children[merge, 1], sizes[merge] = left, right, size_a + size_b
-        if size_a < size_b:  # union by size keeps every path logarithmic
-            a, b = b, a
-        parent[b], parent[a] = a, -1 - n - merge
+        left, right, note_a, note_b = -1 - forest[a, 0], -1 - forest[b, 0], forest[a, 1], forest[b, 1]
+        swap = int(note_a < note_b if max(note_a, note_b) < 0 else left > right)
+        children[merge, swap], children[merge, 1 - swap] = left, right
+        sizes[merge] = max(1, note_a) + max(1, note_b)
+        root = a if note_a > note_b else b  # union by size keeps every path logarithmic
+        forest[a, 0] = forest[b, 0] = root
+        forest[root, 0], forest[root, 1] = -1 - n - merge, sizes[merge]
         merge += 1
     return True
 

@@ -31,6 +31,7 @@ def plain_or_compiled(function: Callable[..., Any]) -> Callable[..., Any]:
 
     @functools.cache
     def compiled() -> Callable[..., Any]:
+        from . import intrinsics  # noqa: F401  (compiles `fetch_ahead`)
         from .jit import kernel
 
         return kernel(function)
