@@ -1,5 +1,7 @@
 """The one property suite: every engine against the naive oracle, on inputs full of ties."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from oracle import assert_matches_oracle
@@ -54,6 +56,10 @@ def tied_points(random, n):
     return noise.astype(np.float32)
 
 
+def run_in_little_room(run, source, rule, rank, most, room, runtime):
+    return run(source, rule, rank, most if room is None else min(most, 16), 1, runtime)
+
+
 @pytest.fixture(params=["walk", "dense", "stages", "unstored", "few rows"])
 def engine(request, monkeypatch):
     """Lower the sizes at which each engine takes over, so that small inputs reach all of it."""
@@ -75,8 +81,8 @@ def engine(request, monkeypatch):
     if name == "unstored":
         monkeypatch.setattr(contract.Contracted, "stored_bytes", np.inf)
     if name == "few rows":
-        monkeypatch.setattr(chain, "_ONE_BLOCK", 0)
-        monkeypatch.setattr(chain, "_row_count", lambda n, method, *_: min(n, 16) if method == "complete" else n)
+        monkeypatch.setattr(complete, "_STALLED", 0.4)
+        monkeypatch.setattr(chain, "_run", partial(run_in_little_room, chain._run))
     return name
 
 

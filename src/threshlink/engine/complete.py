@@ -9,7 +9,7 @@ import numpy as np
 
 from . import sample
 from .arrays import LAST_LEVEL, NO_MERGES, Array, Merges, inverse, join, rename
-from .chain import chain
+from .chain import chain_within
 from .cliques import Stage, merge_cliques
 from .contract import Contracted
 from .runtime import Runtime
@@ -47,13 +47,13 @@ def _levels(source: Source, top: float, most: float, runtime: Runtime) -> Array 
     return np.minimum(near.value, top)
 
 
-def _survivors(stage: Stage, finished: Array, rank: Array) -> tuple[Array, Array]:
+def _survivors(stage: Stage, rank: Array) -> tuple[Array, Array]:
     """Label the clusters that can still merge in order of their first members, and find their lowest-ranked ones."""
     n = len(rank)
     first, lowest = np.full((2, n), np.iinfo(np.int64).max)
     np.minimum.at(first, stage.cluster, np.arange(n))
     np.minimum.at(lowest, stage.cluster, rank.astype(np.int64) << 32 | np.arange(n))
-    finished = finished | (first >= n)
+    finished = stage.lonely | (first >= n)
     slots = stage.cluster[np.sort(first[~finished])]
     label = np.full(n, len(slots), np.int32)
     label[slots] = np.arange(len(slots))
@@ -79,6 +79,27 @@ def _made_exact(source: Source, runtime: Runtime) -> Source:
     return source
 
 
+def _sparse_stage(
+    source: Source, values: Array, most: float, rank: Array, limit: float, runtime: Runtime
+) -> Stage | None:
+    """The merges that the edges within the values decide, or None if that is too little gain."""
+    reach = np.where(values == source.estimate_above(limit), limit, np.minimum(source.level_below(values), limit))
+    edges = at_most(scan(source, Bounds.plain(values), runtime, reach), 2 * most)
+    if edges is None:
+        return None
+    stage = merge_cliques(edges, rank, runtime, reach)
+    stage = stage._replace(lonely=stage.lonely & (reach == limit))
+    return stage if source.n - len(stage.merges.a) - stage.lonely.sum() <= _STALLED * source.n else None
+
+
+def _as_stage(merges: Merges, n: int) -> Stage:
+    cluster = np.arange(n, dtype=np.int32)
+    cluster[merges.a] = merges.b
+    while not np.array_equal(cluster, above := cluster[cluster]):
+        cluster = above
+    return Stage(merges, cluster, np.zeros(n, np.bool_))
+
+
 def complete(source: Source, rank: Array, limit: float, runtime: Runtime) -> Merges:
     """All merges up to ``limit``."""
     limit, given = min(limit, LAST_LEVEL), source
@@ -95,30 +116,26 @@ def complete(source: Source, rank: Array, limit: float, runtime: Runtime) -> Mer
     if source.is_dear and limit == LAST_LEVEL:
         whole = Contracted(source, leaders, source.n)
         source = stored_if_it_fits(whole) if whole.stored_bytes <= _SMALL_MATRIX else source
-    while source.n > (DENSE_CLUSTERS if source.slack is None else _EXACT_CLUSTERS):
-        n, top = source.n, source.estimate_above(limit)
-        most = min(room() / EDGE_BYTES / 2, max(_MOST_EDGES * n * n / 2, 64 * n))
-        values = _levels(source, top, most, runtime)
-        if values is None:
-            source = source.sharper()
-            source = stored_if_it_fits(source) if isinstance(source, Contracted) else source
-            continue
-        reach = np.where(values == top, limit, np.minimum(source.level_below(values), limit))
-        edges = at_most(scan(source, Bounds.plain(values), runtime, reach), 2 * most)
-        if edges is None:
-            break
-        stage = merge_cliques(edges, rank[leaders], runtime, reach)
-        del edges
-        labels, lowest = _survivors(stage, stage.lonely & (reach == limit), rank[leaders])
-        if len(lowest) > _STALLED * n:
-            break
+    while True:
+        n, stage = source.n, None
+        if n > (DENSE_CLUSTERS if source.slack is None else _EXACT_CLUSTERS):
+            most = min(room() / EDGE_BYTES / 2, max(_MOST_EDGES * n * n / 2, 64 * n))
+            values = _levels(source, source.estimate_above(limit), most, runtime)
+            if values is None:
+                source = source.sharper()
+                source = stored_if_it_fits(source) if isinstance(source, Contracted) else source
+                continue
+            stage = _sparse_stage(source, values, most, rank[leaders], limit, runtime)
+        if stage is None:
+            source = _made_exact(source, runtime)
+            rows = min(room(), max(2**28, 1.5 * n**2))
+            merges, is_last = chain_within(rows, source, inverse(np.argsort(rank[leaders])), limit, runtime)
+            if is_last:
+                return join(rename(merges, leaders), found)
+            stage = _as_stage(merges, n)
         found.append(rename(stage.merges, leaders))
+        labels, lowest = _survivors(stage, rank[leaders])
         leaders = leaders[lowest]
         if len(leaders) < 2:
             return join(NO_MERGES, found)
         source = stored_if_it_fits(Contracted.of(source, labels, len(leaders)))
-    source = _made_exact(source, runtime)
-    # After a stall the rows are many, and a quarter of them at a time will do.
-    rows = min(room(), max(2**28, 1.5 * source.n**2))
-    last = chain(source, "complete", False, inverse(np.argsort(rank[leaders])), limit, runtime, rows)
-    return join(rename(last, leaders), found)

@@ -78,35 +78,62 @@ def _fetch_ahead(array, index):  # type: ignore[no-untyped-def]
     return lambda array, index: prefetch(array, index)
 
 
-#: How many values `within` tests at once.
+#: How many values `within`, `below` and `ranked` test at once. Each gives one bit for a value.
 LANES = 32
 
 
+def _load(context: Any, builder: Any, array_type: Any, array: Any, index: Any) -> Any:
+    vector = ir.VectorType(context.get_data_type(array_type.dtype), LANES)
+    return builder.load(
+        builder.bitcast(address(context, builder, array_type, array, index), vector.as_pointer()), align=1
+    )
+
+
+def _spread(builder: Any, number: Any) -> Any:
+    first = builder.insert_element(ir.VectorType(number.type, LANES)(ir.Undefined), number, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
+
+
+def _as_bits(builder: Any, truths: Any) -> Any:
+    return builder.zext(builder.bitcast(truths, ir.IntType(LANES)), ir.IntType(64))
+
+
+def _comparison(operator: str) -> Any:
+    @intrinsic
+    def compare(context: Any, values: Any, at: Any, sign: Any, bounds: Any, bounds_at: Any, bound: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            doubles, levels = ir.VectorType(ir.DoubleType(), LANES), _load(context, builder, values, *arguments[0:2])
+            if isinstance(values.dtype, types.Integer):
+                levels = (builder.sitofp if values.dtype.signed else builder.uitofp)(levels, doubles)
+            elif levels.type != doubles:
+                levels = builder.fpext(levels, doubles)
+            levels = builder.fmul(levels, _spread(builder, arguments[2]))
+            own, common = _load(context, builder, bounds, *arguments[3:5]), _spread(builder, arguments[5])
+            higher = builder.select(builder.fcmp_ordered(">", own, common), own, common)
+            return _as_bits(builder, builder.fcmp_unordered(operator, levels, higher))
+
+        return types.int64(values, types.intp, types.float64, bounds, types.intp, types.float64), emit
+
+    return compare
+
+
+#: The values that, times ``sign``, are NaN or at most (less than) ``max(bound, their own bound)``.
+within, below = _comparison("<="), _comparison("<")
+
+
 @intrinsic
-def within(context: Any, values: Any, at: Any, sign: Any, bounds: Any, bounds_at: Any, bound: Any) -> Any:
-    """One bit for each of `LANES` values that, times ``sign``, is NaN or at most ``max(bound, its own bound)``."""
+def ranked(context: Any, ranks: Any, bounds: Any, at: Any, rank: Any, bound: Any) -> Any:
+    """The int32 ranks for which ``min(rank, their own)`` is at most ``max(bound, their own bound)``."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        doubles = ir.VectorType(ir.DoubleType(), LANES)
+        def extreme(operator: str, array_type: Any, array: Any, number: Any) -> Any:
+            own, common = _load(context, builder, array_type, array, arguments[2]), _spread(builder, number)
+            return builder.select(builder.icmp_signed(operator, own, common), own, common)
 
-        def load(array_type: Any, array: Any, index: Any) -> Any:
-            vector = ir.VectorType(context.get_data_type(array_type.dtype), LANES)
-            pointer = builder.bitcast(address(context, builder, array_type, array, index), vector.as_pointer())
-            loaded = builder.load(pointer, align=1)
-            if isinstance(array_type.dtype, types.Integer):
-                return (builder.sitofp if array_type.dtype.signed else builder.uitofp)(loaded, doubles)
-            return loaded if vector == doubles else builder.fpext(loaded, doubles)
+        low, high = extreme("<", ranks, arguments[0], arguments[3]), extreme(">", bounds, arguments[1], arguments[4])
+        return _as_bits(builder, builder.icmp_signed("<=", low, high))
 
-        def spread(number: Any) -> Any:
-            first = builder.insert_element(doubles(ir.Undefined), number, ir.IntType(32)(0))
-            return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
-
-        levels = builder.fmul(load(values, *arguments[0:2]), spread(arguments[2]))
-        own, common = load(bounds, *arguments[3:5]), spread(arguments[5])
-        hits = builder.fcmp_unordered("<=", levels, builder.select(builder.fcmp_ordered(">", own, common), own, common))
-        return builder.zext(builder.bitcast(hits, ir.IntType(LANES)), ir.IntType(64))
-
-    return types.int64(values, types.intp, types.float64, bounds, types.intp, types.float64), emit
+    return types.int64(ranks, bounds, types.intp, types.int32, types.int32), emit
 
 
 def _extreme(name: str) -> Any:

@@ -1,73 +1,86 @@
 """Single linkage by Prim's algorithm on all pairs: for small matrices, and for SciPy's order of ties."""
 
+from typing import Any
+
 import numpy as np
 
 from .arrays import Array, Edges
-from .intrinsics import prefetch
-from .jit import helper, kernel
+from .intrinsics import lesser
+from .jit import bare_kernel, helper
 from .runtime import Runtime
 from .source import Source, check, read_only
-from .stored import Stored
+from .stored import Stored, place_of, read_row
 
-_AHEAD = 24
 _STEP_VALUES = 10_000_000
+_LAST = np.iinfo(np.int32).max
+#: The rows of the integers, each by place: an object, its rank, the rank of the nearest added object, and that object.
+#: The last row holds the object of each rank.
+_OBJECT, _RANK, _NEAR_RANK, _NEAREST, _OF_RANK = range(5)
 
 
 @helper
-def _key(rank: Array, one: int, other: int) -> int:
-    return np.int64(min(rank[one], rank[other])) << 32 | max(rank[one], rank[other])
+def _offer(levels: Array, newest_rank: int, gaps: Array, near_rank: Array) -> float:
+    """Let each object take the newest one as its nearest, and return the least gap."""
+    least = np.inf
+    for at in range(len(gaps)):
+        level, gap, known = levels[at], gaps[at], near_rank[at]
+        near_rank[at] = newest_rank if (level < gap) | ((level == gap) & (newest_rank < known)) else known
+        gaps[at] = gap = lesser(level, gap)
+        least = lesser(least, gap)
+    return least
 
 
-@kernel
+@helper
+def _first_edge(least: float, gaps: Array, ranks: Array, near_rank: Array) -> int:
+    """The rank of the object whose edge the tie rule takes first.
+
+    Where the lower rank is an object's own, it identifies it. Otherwise the edges share their added end.
+    """
+    low = own = np.int32(_LAST)
+    for at in range(len(gaps)):
+        low = min(low, min(ranks[at], near_rank[at]) if gaps[at] == least else np.int32(_LAST))
+    for at in range(len(gaps)):
+        own = min(own, ranks[at] if (gaps[at] == least) & (min(ranks[at], near_rank[at]) == low) else np.int32(_LAST))
+    return own
+
+
+@helper
+def _to_front(values: Array, place: int) -> None:
+    moved = values[place]
+    for at in range(place):
+        values[np.uint64(place - at)] = values[np.uint64(place - at - 1)]
+    values[0] = moved
+
+
+@bare_kernel
 def _grow(
-    values: Array,
-    offsets: Array,
-    sign: float,
-    square: bool,
-    rank: Array,
-    like_scipy: bool,
-    steps: tuple[int, int],
-    work: Array,
-    gaps: Array,
+    matrix: Any, rank: Array, like_scipy: bool, first: int, last: int, integers: Array, reals: Array
 ) -> tuple[int, int]:
     """Add one object per step, and return the place of an unusable value, if any.
 
-    ``work`` holds the objects in the order added, followed by the others in order of position; and beside each, the
-    added object nearest to it. ``gaps`` holds that distance.
+    The objects come in the order added, followed by the others in order of position.
     """
-    objects, nearest = work[0], work[1]
-    n = len(objects)
-    if steps[0] == 1:
+    objects, of_rank, n = integers[_OBJECT], integers[_OF_RANK], len(rank)
+    if first == 1:
         for member in range(n):
-            objects[member], nearest[member], gaps[member] = member, 0, np.inf
-    for step in range(steps[0], steps[1]):
-        newest = objects[step - 1]
-        offset, best, least = offsets[newest], np.uint64(step), np.inf
-        for at in range(np.uint64(step), np.uint64(n)):
-            other = objects[at]
-            if square or other > newest:
-                level = sign * values[np.uint64(offset + other)]
-            else:
-                prefetch(values, offsets[np.uint64(objects[min(at + np.uint64(_AHEAD), np.uint64(n - 1))])] + newest)
-                level = sign * values[np.uint64(offsets[np.uint64(other)] + newest)]
-            gap = gaps[at]
-            if not level > gap:
-                if not level > -np.inf:
-                    return newest, other
-                if level < gap or (not like_scipy and rank[newest] < rank[nearest[at]]):
-                    gaps[at] = gap = level
-                    nearest[at] = newest
-            if gap <= least and (
-                gap < least
-                or (not like_scipy and _key(rank, other, nearest[at]) < _key(rank, objects[best], nearest[best]))
-            ):
-                best, least = at, gap
-        chosen, partner = objects[best], newest if like_scipy else nearest[best]
-        one = np.uint64(1)
-        while best > step:
-            objects[best], nearest[best], gaps[best] = objects[best - one], nearest[best - one], gaps[best - one]
-            best -= one
-        objects[step], nearest[step], gaps[step] = chosen, partner, least
+            objects[member], integers[_RANK, member], of_rank[rank[member]] = member, rank[member], member
+            integers[_NEAR_RANK, member], reals[0, member] = rank[0], np.inf
+    for step in range(first, last):
+        newest, others, gaps = objects[step - 1], objects[step:], reals[0, step:]
+        ranks, near_rank = integers[_RANK, step:], integers[_NEAR_RANK, step:]
+        unusable = read_row(matrix, newest, others, reals[1])
+        if unusable >= 0:
+            return newest, unusable
+        least, place = _offer(reals[1], rank[newest], gaps, near_rank), 0
+        if like_scipy:
+            while gaps[place] > least:
+                place += 1
+        else:
+            place = place_of(others, of_rank[_first_edge(least, gaps, ranks, near_rank)])
+        integers[_NEAREST, step] = newest if like_scipy else of_rank[near_rank[place]]
+        for row in others, ranks, near_rank:
+            _to_front(row, place)
+        _to_front(gaps, place)
     return -1, -1
 
 
@@ -77,20 +90,20 @@ def prim(source: Source, rank: Array, like_scipy: bool, runtime: Runtime) -> Edg
     SciPy takes the lowest position among equals, and records the object added before in place of the nearest.
     """
     n, rank = source.n, read_only(rank)
-    work, gaps = np.empty((2, n), np.int32), np.empty(n)
+    integers, reals = np.empty((5, n), np.int32), np.empty((2, n))
     if isinstance(source, Stored) and n * n <= _STEP_VALUES:
-        check(_grow(source.values, source.offsets, source.sign, source.square, rank, like_scipy, (1, n), work, gaps))
-        return Edges(work[1, 1:], work[0, 1:], gaps[1:])
+        check(_grow(source.matrix, rank, like_scipy, 1, n, integers, reals))
+        return Edges(integers[_NEAREST, 1:], integers[_OBJECT, 1:], reals[0, 1:])
     stride = max(1, _STEP_VALUES // n) if isinstance(source, Stored) else 1
-    row, no_offsets = np.empty(n), np.zeros(n, np.int64)
-    work[0] = np.arange(n)
+    row, no_offsets, objects = np.empty(n), np.zeros(n, np.int64), integers[_OBJECT]
+    objects[:] = np.arange(n)
     with runtime.task("Growing the spanning tree", n) as report:
         for step in range(1, n, stride):
             if isinstance(source, Stored):
-                matrix = source.values, source.offsets, source.sign, source.square
+                matrix = source.matrix
             else:
-                row[work[0, step:]] = source.block(work[0, step - 1 : step], work[0, step:])[0]
+                row[objects[step:]] = source.block(objects[step - 1 : step], objects[step:])[0]
                 matrix = read_only(row), no_offsets, 1.0, True
-            check(_grow(*matrix, rank, like_scipy, (step, min(step + stride, n)), work, gaps))
+            check(_grow(matrix, rank, like_scipy, step, min(step + stride, n), integers, reals))
             report(step)
-    return Edges(work[1, 1:], work[0, 1:], gaps[1:])
+    return Edges(integers[_NEAREST, 1:], integers[_OBJECT, 1:], reals[0, 1:])

@@ -7,14 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from .arrays import LAST_LEVEL, NO_EDGES, Array, Edges, join, take
-from .intrinsics import LANES, lowest_bit, within
-from .jit import helper, kernel
+from .intrinsics import LANES, below, lowest_bit, ranked, within
+from .jit import bare_kernel, helper
 from .runtime import Runtime
 from .source import Job, Source, Tile, check
 
 ANY_RANK = np.iinfo(np.int32).max
 #: The memory that an edge takes, from its collection to its place in two lists.
 EDGE_BYTES = 56
+_FEW_HITS = 3
 
 
 class Bounds(NamedTuple):
@@ -44,44 +45,60 @@ def _is_within(value: float, rank: int, bound: float, bound_rank: int) -> bool:
     return (value < bound) | ((value == bound) & (rank <= bound_rank))
 
 
-@kernel
-def _scan(tile: Tile, first: int, bounds: Bounds, column_bound: Array, out: Edges, count: int) -> tuple[int, int, int]:
+@helper
+def _column_bounds(bounds: Bounds, group: int, start: int, column_value: Array, column_rank: Array) -> None:
+    """The later of each column's own bound and the one between its group and the given one."""
+    own, tie_rank, groups, bridges = (
+        bounds.value[start:],
+        bounds.tie_rank[start:],
+        bounds.group[start:],
+        bounds.bridge[group],
+    )
+    for at in range(len(column_value)):
+        bridge = np.uint64(bridges[np.uint64(groups[at])])
+        value, rank = bounds.bridge_value[bridge], bounds.bridge_rank[bridge]
+        is_own = _is_within(value, rank, own[at], tie_rank[at])
+        column_value[at], column_rank[at] = own[at] if is_own else value, tie_rank[at] if is_own else rank
+
+
+@bare_kernel
+def _scan(
+    tile: Tile, first: int, bounds: Bounds, scratch: tuple[Array, Array], out: Edges, count: int
+) -> tuple[int, int, int]:
     """Append to ``out`` while a whole row would fit.
 
     Returns the next row to do, the number of edges, and the column of an unusable value in that row, or -1.
     """
     values, offsets, rows, start, stop, sign = tile
-    own, tie_rank, rank, groups, bridges, bridge_value, bridge_rank = bounds
-    out_u, out_v, out_level = out
+    column_value, column_rank, rank = scratch[0][: stop - start], scratch[1], bounds.rank[start:]
     group = -1
     for r in range(first, len(rows)):
-        if count + stop - start > len(out_u):
+        if count + stop - start > len(out.u):
             return r, count, -1
-        row, offset = rows[r], offsets[r]
-        if groups[row] != group:
-            group = groups[row]
-            for column in range(np.uint64(start), np.uint64(stop)):
-                bridge = np.uint64(bridges[group, np.uint64(groups[column])])
-                column_bound[column - np.uint64(start)] = max(own[column], bridge_value[bridge])
-        row_bound, row_rank, row_tie_rank = own[row], rank[row], tie_rank[row]
-        for base in range(max(start, row + 1), stop, LANES):
-            if base + LANES <= stop:
-                hits = within(values, offset + base, sign, column_bound, base - start, row_bound)
+        row, offset = rows[r], offsets[r] + start
+        if bounds.group[row] != group:
+            group = bounds.group[row]
+            _column_bounds(bounds, group, start, column_value, column_rank)
+        row_value, row_tie_rank, row_rank = bounds.value[row], bounds.tie_rank[row], bounds.rank[row]
+        for base in range(max(0, row + 1 - start), stop - start, LANES):
+            if base + LANES <= stop - start:
+                hits = within(values, offset + base, sign, column_value, base, row_value)
+                if np.bitwise_count(hits) > _FEW_HITS:  # they may be ties that no rank lets through
+                    hits &= ranked(rank, column_rank, base, row_rank, row_tie_rank) | below(
+                        values, offset + base, sign, column_value, base, row_value
+                    )
             else:
-                hits = (1 << (stop - base)) - 1
+                hits = (1 << (stop - start - base)) - 1
             while hits:
-                column = np.uint64(base + lowest_bit(hits))
+                at = np.uint64(base + lowest_bit(hits))
                 hits &= hits - 1
-                value = sign * values[np.uint64(offset + np.int64(column))]
+                value = sign * values[np.uint64(offset + np.int64(at))]
                 if not value > -np.inf:
-                    return r, count, np.int64(column)
-                low, bridge = min(row_rank, rank[column]), np.uint64(bridges[group, np.uint64(groups[column])])
-                at = np.uint64(count)
-                out_u[at], out_v[at], out_level[at] = row, column, value
-                count += (
-                    _is_within(value, low, row_bound, row_tie_rank)
-                    | _is_within(value, low, own[column], tie_rank[column])
-                    | _is_within(value, low, bridge_value[bridge], bridge_rank[bridge])
+                    return r, count, start + np.int64(at)
+                low, end = min(row_rank, rank[at]), np.uint64(count)
+                out.u[end], out.v[end], out.level[end] = row, start + np.int64(at), value
+                count += _is_within(value, low, row_value, row_tie_rank) | _is_within(
+                    value, low, column_value[at], column_rank[at]
                 )
     return len(rows), count, -1
 
@@ -89,7 +106,8 @@ def _scan(tile: Tile, first: int, bounds: Bounds, column_bound: Array, out: Edge
 def _collect(source: Source, bounds: Bounds, reach: Array | None, job: Job) -> Edges:
     width = job.stop - job.start
     room = 2 * width + 2**15
-    out, column_bound = Edges(np.empty(room, np.int32), np.empty(room, np.int32), np.empty(room)), np.empty(width)
+    out = Edges(np.empty(room, np.int32), np.empty(room, np.int32), np.empty(room))
+    scratch = np.empty(width), np.empty(width, np.int32)
 
     def settled(count: int) -> Edges:
         u, v, level = take(out, slice(count))
@@ -102,7 +120,7 @@ def _collect(source: Source, bounds: Bounds, reach: Array | None, job: Job) -> E
     for tile in source.tiles(job):
         row = 0
         while True:
-            row, count, unusable = _scan(tile, row, bounds, column_bound, out, count)
+            row, count, unusable = _scan(tile, row, bounds, scratch, out, count)
             if row == len(tile.rows):
                 break
             check((unusable, tile.rows[row]))

@@ -25,13 +25,16 @@ _MOST_LANDMARKS = 4096
 
 
 def _landmark_bridges(source: Source, landmarks: Array, rank: Array, runtime: Runtime) -> tuple[Array, ...]:
-    """The landmarks' places in the order of their tree, and the last edge on the path between each two places."""
+    """The landmarks' places in the order of their tree, and the last edge on the path between each two places.
+
+    They must come in order of rank.
+    """
     count = len(landmarks)
     upper = source.block(landmarks, landmarks).astype(np.float64, copy=False)
     if source.slack is not None:
         upper += source.slack[landmarks]
         upper += source.slack[landmarks, None]
-    tree = prim(Stored(upper), rank[landmarks], False, runtime)
+    tree = prim(Stored(upper), np.arange(count, dtype=np.int32), False, runtime)
     low = np.minimum(rank[landmarks[tree.u]], rank[landmarks[tree.v]])
     by_bound = np.lexsort((low, tree.level))
     # In the order in which Prim's algorithm adds them, that edge is the greatest of those added between the two.
@@ -46,6 +49,7 @@ def _bounds(source: Source, rank: Array, limit: float, runtime: Runtime) -> tupl
     n = source.n
     most = min(_MOST_LANDMARKS, math.isqrt(runtime.memory // 64))
     landmarks = sample.draw(source, min(most, max(64, n // _OBJECTS_PER_LANDMARK)))
+    landmarks = np.union1d(landmarks, np.int32(rank.argmin()))  # a bound through that one lets the fewest ties pass
     landmarks = landmarks[np.argsort(rank[landmarks])]
     near = sample.nearest(source, landmarks, runtime)
     while sample.is_blurred(source, near, landmarks):

@@ -2,17 +2,55 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
 from .arrays import Array, row_offsets
 from .intrinsics import prefetch
-from .jit import kernel
+from .jit import helper, kernel
 from .runtime import Runtime, spans
 from .source import Job, Source, Tile, check, read_only
 
 _PATCH = 128
+_AHEAD = 48
 _condensed_offsets = lru_cache(maxsize=4)(row_offsets)
+
+
+@helper
+def place_of(ascending: Array, value: int) -> int:
+    """The first place that holds the value or more."""
+    low, high = 0, len(ascending)
+    while low < high:
+        middle = (low + high) >> 1
+        low, high = (middle + 1, high) if ascending[middle] < value else (low, middle)
+    return low
+
+
+@helper
+def read_row(matrix: Any, member: int, others: Array, out: Array) -> int:
+    """Write the levels from an object to others in ascending order. Returns one whose value is unusable, or -1."""
+    values, offsets, sign, square = matrix
+    split = place_of(others, member)
+    is_listed = split < len(others) and others[split] == member
+    offset, unusable = offsets[member], 0
+    if square:
+        for at in range(split):
+            out[at] = sign * values[np.uint64(offset + others[at])]
+    else:
+        for at in range(split):  # down a column, every value is in another cache line
+            prefetch(values, offsets[np.uint64(others[np.uint64(min(at + _AHEAD, split - 1))])] + member)
+            out[at] = sign * values[np.uint64(offsets[np.uint64(others[at])] + member)]
+    if is_listed:
+        out[split] = np.inf
+    for at in range(np.uint64(split + is_listed), np.uint64(len(others))):
+        out[at] = sign * values[np.uint64(offset + others[at])]
+    for at in range(len(others)):
+        unusable += not out[at] > -np.inf
+    for at in range(len(others) if unusable else 0):
+        if not out[at] > -np.inf:
+            return np.int64(others[at])
+    return -1
 
 
 @kernel
@@ -88,14 +126,13 @@ class Stored(Source):
         else:
             self.offsets = _condensed_offsets(self.n)
         self.values = read_only(matrix)
+        #: What `read_row` takes.
+        self.matrix = self.values, self.offsets, sign, self.square
         if matrix.itemsize <= 2 or matrix.dtype.char == "f":
             self.dtype = np.dtype(np.float32)
 
     def block(self, rows: Array, columns: Array) -> Array:
-        return self.fill(rows, columns, np.empty((len(rows), len(columns))))
-
-    def fill(self, rows: Array, columns: Array, out: Array) -> Array:
-        """`block`, into a given matrix."""
+        out = np.empty((len(rows), len(columns)))
         check(_gather(self.values, self.offsets, self.sign, self.square, rows, columns, out))
         return out
 
