@@ -66,7 +66,7 @@ def assert_shows_the_cut(page, data, rows):
     for column, method in enumerate(["single", "complete"], 1):
         labels = tl.linkage(data, method).cut(height=level)
         assert [int(row[column]) - 1 for row in rows] == labels.tolist()
-        assert page.inner_text(f"#{method}-note").startswith(f"{labels.max() + 1} cluster")
+        assert page.inner_text(f"#{method}-note").startswith(f"{labels.max() + 1:,} cluster")
     return level
 
 
@@ -120,10 +120,19 @@ def test_a_reduced_view_says_so_and_keeps_every_cluster(show, monkeypatch):
     data = tl.Points(np.random.default_rng(0).random((400, 3)))
     page = show(tl.explore(data).html)
     assert page.inner_text("#reduced").startswith("Reduced view: 100 of 400 objects")
-    page.fill("#slider", "40")
+    page.fill("#slider", "120")
     level = assert_shows_the_cut(page, data, download(page))
     shown = page.evaluate("[...data.shown]")
-    assert page.inner_text("#graph-note") == f"{tl.threshold_graph(data.rows[shown], level).pair_count} edges"
+    assert page.inner_text("#graph-note") == f"{tl.threshold_graph(data.rows[shown], level).pair_count:,} edges"
+
+
+def test_a_reduced_view_of_a_sparse_graph_keeps_edges(show, monkeypatch):
+    monkeypatch.setattr(explorer, "MOST_DRAWN", 100)
+    data = tl.Graph(np.arange(0, 3000, 2), np.arange(1, 3000, 2), np.arange(1500.0))
+    page = show(tl.explore(data).html)
+    page.keyboard.press("End")
+    assert assert_shows_the_cut(page, data, download(page)) == 1499
+    assert int(page.inner_text("#graph-note").split()[0]) >= 45
 
 
 def test_it_shows_itself_in_a_notebook(show):

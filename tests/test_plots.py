@@ -93,7 +93,7 @@ def test_a_reduced_layout_is_the_tree_of_its_leaves():
     for (left, right), level in zip(layout.children, layout.level[len(positions) :], strict=True):
         assert (np.minimum(joins, joins.T)[np.ix_(members[left], members[right])] == level).all()
         members.append(members[left] + members[right])
-    assert len(layout.roots) == tree.n - len(tree.heights) > 1
+    assert len(layout.roots) == len(set(tree.cut(height=0.07)[layout.leaves])) > 1
 
 
 def test_a_deep_chain_collapses_to_what_can_be_seen():
@@ -135,6 +135,12 @@ def test_leaves_are_coloured_by_name_or_in_order():
         assert colours[0] == colours[2] != colours[1] == colours[3] != colours[4]
     with pytest.raises(tl.InputError, match="2 values for 5 objects"):
         tree.plot(color_by=["a", "b"], ax=axes())
+
+
+def test_a_series_goes_by_position_for_objects_without_names():
+    tree = tl.linkage([[0], [1], [5]], "single")
+    colours = colour_of_each_object(tree.plot(color_by=pd.Series(list("aab"), [2, 0, 1]), ax=axes()), tree, "groups")
+    assert colours[0] == colours[1] != colours[2]
 
 
 def test_many_numbers_are_coloured_by_range():

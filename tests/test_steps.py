@@ -93,6 +93,11 @@ def test_the_search_for_cliques_is_bounded():
     assert len(list(tl.steps(tl.Distances(square), "complete"))[1].cliques) == 5
 
 
+def test_a_level_with_more_edges_than_memory_is_refused():
+    with pytest.raises(tl.MemoryBudgetError, match="44,850 edges"):
+        list(tl.steps(tl.Distances(np.ones(300 * 299 // 2)), "single", memory="10MB"))
+
+
 def test_max_height_ends_the_steps():
     assert [step.level for step in tl.steps(five(), "complete", max_height=2.5)] == [0, 1, 2]
 

@@ -7,11 +7,14 @@ from typing import Any
 import numpy as np
 
 from ..engine.arrays import Array, Edges, take
+from ..engine.runtime import Runtime
 from ..inputs import Data, Graph
 from ..threshold import threshold_graph
 
 _FIRST_BATCH = 5_000
 _GROWTH = 6
+#: What the walk and its history hold for each edge.
+_EDGE_BYTES = 400
 #: The sample is a square block with at least so many objects on a side, and at most the second number.
 _SIDES = 300, 3_000
 
@@ -38,9 +41,10 @@ def _limits(data: Data) -> Iterator[float]:
 
 def edge_batches(data: Data, last: float, **resources: Any) -> Iterator[Edges]:
     """Each batch holds whole levels, all higher than those of the batch before, up to the ``last``."""
-    reached = -math.inf
+    reached, runtime = -math.inf, Runtime(**resources)
     for limit in _limits(data):
         edges = threshold_graph(data, data.scale.flip(min(limit, last)), **resources).edges(math.inf)
+        runtime.need(_EDGE_BYTES * len(edges.u), f"stepping through the next {len(edges.u):,} edges")
         yield take(edges, edges.level > reached)
         if limit >= last:
             return

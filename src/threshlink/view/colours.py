@@ -9,6 +9,7 @@ import numpy as np
 
 from ..engine.arrays import Array
 from ..errors import InputError
+from ..inputs.frames import is_a
 
 #: For an object that is alone, or has no value.
 NO_COLOUR = "#a9b0ba"
@@ -53,11 +54,13 @@ class Groups:
         Each label with its colour. Of many values, numbers are coloured by range, and texts only if they are common.
     """
 
-    def __init__(self, column: Iterable[Any] | Mapping[Any, Any], names: tuple[str, ...] | None, n: int) -> None:
+    def __init__(self, column: Any, names: tuple[str, ...] | None, n: int) -> None:
         if isinstance(column, str):
             raise InputError(f"color_by takes a value for each object, not the text {column!r}")
         self.title = _text(getattr(column, "name", None))
-        if hasattr(column, "items"):  # a mapping, or a pandas Series
+        # A pandas Series goes by name only if both it and the objects have labels of their own.
+        labelled = names and is_a(column, "pandas", "Series") and not is_a(column.index, "pandas", "RangeIndex")
+        if labelled or isinstance(column, Mapping):
             by_name = {str(name): value for name, value in column.items()}
             wanted = names or list(map(str, range(n)))
             if not by_name.keys().isdisjoint(wanted):

@@ -16,7 +16,7 @@ from ..dendrogram import Dendrogram
 from ..engine.arrays import LAST_LEVEL, Array
 from ..explain.why import with_true_edges
 from ..explain.words import check_method
-from ..inputs import Data, as_data
+from ..inputs import Data, Graph, as_data
 from ..linkage import linkage
 from .colours import NO_COLOUR, Groups, colour
 from .layout import even_positions, lay_out, leaf_names, shortened
@@ -25,10 +25,10 @@ from .nodes import place_nodes
 #: Above so many objects the page draws a sample, though it still holds the clusters of all.
 MOST_DRAWN = 2_000
 #: A pair's level is stored as its place in a table, in 16 bits; the last place means "never linked".
-_MOST_VALUES, _NEVER = 60_000, 2**16 - 1
+_MOST_VALUES, _NEVER = 50_000, 2**16 - 1
 #: With more distinct values than this, the slider stops only where clusters merge.
 _MOST_STOPS = 300
-_MOST_EDGES = 8_000
+_MOST_EDGES, _RUN = 8_000, 20
 _ASSETS = Path(__file__).with_name("page")
 
 
@@ -108,14 +108,17 @@ def _packed(array: Array, dtype: str) -> dict[str, str]:
 
 def _content(data: Data, trees: list[Dendrogram]) -> dict[str, Any]:
     """The objects drawn are the page's nodes. Levels are dissimilarities, which the page flips to show them."""
-    shown = trees[-1].order[even_positions(data.n, MOST_DRAWN)]
+    shown = _objects_to_draw(data, *trees)
     node_of = np.full(data.n, -1)
     node_of[shown] = np.arange(len(shown))
     limit = data.scale.level(trees[0].max_height)
     levels = data.between(shown, shown)
     levels[levels > limit] = math.inf
     layouts = [lay_out(tree, np.sort(tree.starts[shown])) for tree in trees]
-    merge_levels = np.concatenate([layout.level[len(shown) :] for layout in layouts])
+    merge_levels = np.concatenate(
+        [layout.level[len(shown) :] for layout in layouts]
+        + [tree.levels[even_positions(len(tree.levels), MOST_DRAWN)] for tree in trees]
+    )
     below_diagonal = np.tri(len(shown), k=-1, dtype=np.bool_)
     pairs = levels[below_diagonal]
     values, exact = _value_table(pairs, merge_levels)
@@ -152,6 +155,14 @@ def _content(data: Data, trees: list[Dendrogram]) -> dict[str, Any]:
             for tree, layout in zip(trees, layouts, strict=True)
         },
     }
+
+
+def _objects_to_draw(data: Data, single: Dendrogram, complete: Dendrogram) -> Array:
+    """In the leaf order of complete linkage. A sparse graph is sampled in runs, or hardly an edge would be left."""
+    if data.n <= MOST_DRAWN or not isinstance(data, Graph):
+        return complete.order[even_positions(data.n, MOST_DRAWN)]
+    runs = even_positions(data.n - _RUN + 1, MOST_DRAWN // _RUN)[:, None] + np.arange(_RUN)
+    return complete.order[np.sort(complete.starts[single.order[runs.ravel()]])]
 
 
 def _thinned(count: int, most: int) -> Array:

@@ -46,10 +46,14 @@ def even_positions(n: int, most: int) -> Array:
 
 
 def telling_positions(tree: Dendrogram, most: int) -> Array:
-    """Evenly spaced positions, and those that it takes to show every one of the highest merges."""
+    """Evenly spaced positions, and both sides of the highest merges: of the whole tree, and of each stretch of it."""
     if tree.n <= most:
         return np.arange(tree.n)
-    return np.union1d(even_positions(tree.n, most - most // 4), tree.runs_after(tree.n - most // 4))
+    real = np.where(tree.joins < len(tree.levels), tree.joins, -1)
+    highest = np.maximum.reduceat(real, even_positions(tree.n - 1, most // 4))
+    merges = np.append(highest, len(tree.levels) - 1 - np.arange(most // 12))
+    right = tree.starts[tree.children[merges[merges >= 0], 1]]
+    return np.unique(np.concatenate([even_positions(tree.n, most // 3), right - 1, right]))
 
 
 def level_range(tree: Dendrogram, *others: float) -> tuple[float, float]:

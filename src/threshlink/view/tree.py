@@ -8,7 +8,7 @@ from ..atomic import StrPath
 from ..dendrogram import Dendrogram
 from ..engine.arrays import Array
 from ..errors import choose
-from ..explain.words import counted, number
+from ..explain.words import counted
 from .canvas import ACCENT, FAINT, INK, MUTED, as_typed, new_figure, quiet_axes, save_figure
 from .colours import NO_COLOUR, Groups, cluster_colours
 from .layout import Cut, Layout, find_cut, lay_out, leaf_names, shortened, telling_positions
@@ -16,7 +16,7 @@ from .layout import Cut, Layout, find_cut, lay_out, leaf_names, shortened, telli
 ORIENTATIONS = ("top", "bottom", "left", "right")
 #: A figure grows to fit so many names, at so many inches each.
 MOST_NAMES, NAME_INCHES = 300, 0.115
-_LEAVES_PER_INCH = 250
+_LEAVES_PER_INCH = 400
 _SMALLEST_FONT, _LONGEST_NAME = 4.0, 80
 
 
@@ -52,9 +52,9 @@ def plot_tree(
 def title(tree: Dendrogram, height: float | None, cut: Cut | None) -> str:
     parts = [f"{tree.method.capitalize()} linkage"]
     if cut:
-        parts.append(counted(tree.n - cut.kept, "cluster") + ("" if height is None else f" at {number(height)}"))
+        parts.append(counted(tree.n - cut.kept, "cluster") + ("" if height is None else f" at {height:.7g}"))
     if (roots := tree.n - len(tree.levels)) > 1:
-        fate = "that never link" if tree.max_height is None else f"left at {number(tree.max_height)}"
+        fate = "that never link" if tree.max_height is None else f"left at {tree.max_height:.7g}"
         parts.append(f"{roots:,} trees {fate}")
     return "  ·  ".join(parts)
 
@@ -94,8 +94,10 @@ def draw_tree(ax: Any, tree: Dendrogram, cut: Cut | None, groups: Groups | None,
     links, (left, right) = np.arange(count, len(layout.x)), layout.children.T
     x, level = layout.x[np.c_[left, left, right, right]], layout.level[np.c_[left, links, links, right]]
     draw(x, level, "links", colors=np.where(inside, colours[layout.first[links]], INK).tolist(), linewidths=width)
-    stems = np.full(len(layout.x), ceiling)
-    if len(tree.levels) < tree.n - 1:
+    # A stem above each tree of a forest shows that it stays open, unless the stems would form a wall.
+    has_stems = len(layout.roots) < 25 * inches
+    stems = np.full(len(layout.x), ceiling) if has_stems else layout.level.copy()
+    if has_stems and len(tree.levels) < tree.n - 1:
         reach = np.c_[layout.level, stems][layout.roots]
         draw(layout.x[layout.roots, None], reach, "roots", colors=FAINT, linewidths=width, zorder=1)
     if cut:

@@ -212,7 +212,8 @@ function drawTree(method) {
     line(pen, "#eef0f3", 1, left, yOf(level), width, yOf(level));
     write(pen, labels[i], left - 6, yOf(level), { align: "right", colour: MUTED });
   });
-  if (tree.levels.length < data.n - 1) for (const root of tree.roots) line(pen, FAINT, thickness, x(root), y(root), x(root), 2);
+  const hasStems = tree.levels.length < data.n - 1 && tree.roots.length < width / 4;
+  if (hasStems) for (const root of tree.roots) line(pen, FAINT, thickness, x(root), y(root), x(root), 2);
   tree.merges.forEach((merge, link) => {
     const a = tree.children[2 * link], b = tree.children[2 * link + 1], node = nodeCount + link;
     pen.fillStyle = merge < kept ? colour(node) : "#8d96a3";
