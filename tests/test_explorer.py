@@ -158,3 +158,9 @@ def test_the_command_stops_at_max_height(show, tmp_path):
     page.fill("#level", "8")
     page.keyboard.press("Enter")
     assert page.inner_text("#graph-note") == "4 edges"
+
+
+def test_the_command_writes_no_page_under_a_pictures_name(tmp_path, capsys):
+    with pytest.raises(SystemExit):
+        main(["explore", FIVE_FILE, "-o", str(tmp_path / "page.png")])
+    assert "must end in .html" in capsys.readouterr().err

@@ -117,7 +117,8 @@ def test_names_show_as_typed(tmp_path):
         tl.heatmap(data, tree, color_by=column, path=tmp_path / "heat.png").figure,
     ):
         assert {*names, "$x^2$", "_b", "$col$", "no value"} <= texts_in(figure)
-    assert set(names) <= texts_in(tl.plot_steps(data, "single", path=tmp_path / "steps.png"))
+    panels = tl.plot_steps(data, "single", path=tmp_path / "steps.png")
+    assert set(names) <= {text.partition("  ")[0] for text in texts_in(panels)}
     assert all(name in tl.text_tree(tree) for name in names)
 
 
@@ -164,6 +165,15 @@ def test_the_panels_of_the_worked_example(tmp_path):
     assert [len(drawn(panels[9], part).get_segments()) for part in ("old", "new")] == [4, 1]
     assert panels[7].get_xlabel() == "needs x3-x5"
     assert len({ax.collections[-1].get_offsets().tobytes() for ax in panels}) == 1
+
+
+def test_long_names_get_letters_in_the_panels(tmp_path):
+    names = [f"genomes/Enterococcus_faecalis_strain_{number}.fasta" for number in range(1, 6)]
+    *panels, tree = tl.plot_steps(five(names), "complete", path=tmp_path / "steps.svg").axes
+    leaves = [label.get_text() for label in tree.get_xticklabels()]
+    assert leaves[1].endswith("strain_3.fasta  B")
+    assert [text.get_text() for text in panels[3].texts] == list("DABEC")
+    assert panels[3].get_xlabel() == "needs B-C"
 
 
 @pytest.mark.parametrize(("name", "start"), [("a.png", b"\x89PNG"), ("a.SVG", b"<?xml"), ("a.pdf", b"%PDF")])

@@ -72,6 +72,15 @@ def test_the_reasons_are_true(kind):
             assert breaks == cut != ()
 
 
+@pytest.mark.parametrize("method", ["single", "complete"])
+def test_the_steps_follow_scipys_order_of_ties(method):
+    data, _ = tied("distances", 20, 0)
+    tree = tl.linkage(data, method, ties="scipy")
+    for step in tl.steps(data, method, ties="scipy"):
+        assert step.labels.tolist() == tree.cut(height=step.level).tolist()
+        assert all(waiting.missing for waiting in step.waiting)
+
+
 def test_the_first_steps_need_few_of_the_edges(monkeypatch):
     sizes = []
 

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from ..errors import InputError
 from ..view.explorer import MOST_DRAWN
 from ..view.explorer import explore as make_page
 from .options import LINKING, READING, File, Linking, Reading, remark
@@ -31,6 +32,8 @@ def explore(
     at
         The level at which the page opens.
     """
+    if Path(output).suffix.lower() not in ("", ".html", ".htm"):
+        raise InputError(f"cannot save a page as {output!r}: the name must end in .html")
     check_output(output, file, reading, colouring)
     data = reading.read(file)
     options = asdict(linking) | {"method": linking.method or "single"}

@@ -1,7 +1,7 @@
 """The threshold graphs one by one, with what happens in each and why."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
@@ -13,6 +13,7 @@ from ..engine.arrays import Array, Edges, inverse, rename
 from ..engine.walk import Pair, Walk, levels
 from ..errors import choose
 from ..inputs import Data, as_data
+from ..linkage import TIES, linkage
 from .batches import edge_batches
 from .history import History
 from .words import Cluster, Name, braces, check_method, counted, dashed, listing, number
@@ -196,7 +197,8 @@ def steps(
     method : {"single", "complete"}
     max_height : float, optional
         The last level to reach.
-    ties : {"name", "position"}
+    ties : {"name", "position", "scipy"}
+        SciPy's order depends on the high levels, so under complete linkage the whole tree is built first.
     **resources
         ``threads``, ``memory`` and ``progress``, as in `linkage`.
 
@@ -211,15 +213,21 @@ def steps(
       3 clusters: {x1, x4} {x2, x3} {x5}
     """
     check_method(method, "steps")
-    choose("ties", ties, ("name", "position"))
+    choose("ties", ties, TIES)
     data = as_data(data)
     rank = data.rank(ties)
     batches = edge_batches(data, data.scale.level(max_height), **resources)
-    return _walk(_Run(data, method, rank, inverse(rank), History(data.n)), batches)
+    run, walk = _Run(data, method, rank, inverse(rank), History(data.n)), Walk(data.n, method)
+    if (method, ties) != ("complete", "scipy"):
+        return _walk(run, batches, lambda _, pairs: (merge[:2] for merge in walk.add_level(pairs)))
+    tree = linkage(data, method, max_height=max_height, ties=ties, **resources)
+    return _walk(run, batches, lambda level, _: tree.pairs[tree.levels == level].tolist())
 
 
-def _walk(run: _Run, batches: Iterator[Edges]) -> Iterator[Step]:
-    data, history, walk = run.data, run.history, Walk(run.data.n, run.method)
+def _walk(
+    run: _Run, batches: Iterator[Edges], merges_at: Callable[[float, list[Pair]], Iterable[Pair]]
+) -> Iterator[Step]:
+    data, history = run.data, run.history
     rising = (level for edges in batches for level in levels(rename(edges, run.rank)))
     entry = next(rising, None)
     start = 0.0 if not data.similarity and entry is not None and entry[0] > 0 else data.scale.flip(-math.inf)
@@ -228,7 +236,8 @@ def _walk(run: _Run, batches: Iterator[Edges]) -> Iterator[Step]:
     while entry is not None:
         (level, pairs), index = entry, step.rank + 1
         history.add_edges(pairs, index)
-        merges = [history.merge(a, b, index) for a, b, _ in walk.add_level(pairs)]
-        step = Step(data.scale.flip(level + 0.0), index, walk.count, walk.count <= 2 < step.count, pairs, merges, run)
+        merges = [history.merge(a, b, index) for a, b in merges_at(level, pairs)]
+        count = step.count - len(merges)
+        step = Step(data.scale.flip(level + 0.0), index, count, count <= 2 < step.count, pairs, merges, run)
         yield step
         entry = next(rising, None)

@@ -1,7 +1,9 @@
 """Where the leaves and links of a dendrogram go. Every view draws from this."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -122,11 +124,28 @@ def leaf_names(tree: Dendrogram, leaves: Array) -> list[str]:
 
 
 def shortened(names: list[str], most: int) -> list[str]:
-    """The names in at most so many characters. If any is too long, a folder that they all share goes first.
+    """The names in at most so many characters. What goes first is a folder that all share, and then what is alike.
 
-    >>> shortened(["genomes/2024/first.fna", "genomes/2024/second_try.fna"], 10)
-    ['first.fna', 'second_tr…']
+    >>> shortened(["data/first.fna", "data/second_try.fna", "data/sample_2024_a1", "data/sample_2024_b1"], 10)
+    ['first.fna', 'second_tr…', 'sam…024_a1', 'sam…024_b1']
     """
-    prefix = os.path.commonprefix(names)  # noqa: RUF071  (names are any text, which commonpath would refuse)
-    shared = prefix.rfind("/") + 1 if max(map(len, names), default=0) > most else 0
-    return [name[shared:] if len(name) - shared <= most else name[shared : shared + most - 1] + "…" for name in names]
+    if max(map(len, names), default=0) <= most:
+        return names
+    folder = names[0][: _alike(names)].rfind("/") + 1
+    names = [name[folder:] for name in names]
+    telling = dict.fromkeys(names, 0)  # the place at which a name has parted from every other
+    for pair in pairwise(sorted(names)):
+        telling |= {name: max(telling[name], _alike(pair)) for name in pair}
+
+    def short(name: str) -> str:
+        head = most // 3
+        if len(name) > most and telling[name] >= most - 1:
+            start = min(telling[name] - (most - head - 2) // 2, len(name) - (most - head - 1))
+            name = f"{name[:head]}…{name[start:]}"
+        return name if len(name) <= most else name[: most - 1] + "…"
+
+    return list(map(short, names))
+
+
+def _alike(names: Sequence[str]) -> int:
+    return len(os.path.commonprefix(names))  # noqa: RUF071  (names are any text, which commonpath would refuse)

@@ -5,12 +5,11 @@ import numpy as np
 from ..engine.arrays import Array
 from ..inputs import Data, Points
 
-_MOST_ON_A_CIRCLE = 12
 _PLANE_METRICS = ("euclidean", "sqeuclidean", "cityblock", "chebyshev")
 _NEIGHBOURS, _ROUNDS = 6, 100
 
 
-def place_nodes(data: Data, leaves: Array, levels: Array, aspect: float = 1.0) -> Array:
+def place_nodes(data: Data, leaves: Array, levels: Array, aspect: float = 1.0, most_on_a_circle: int = 12) -> Array:
     """Points in the unit square for objects in leaf order, given the levels between them.
 
     Points of a plane or a map keep their places. Of others, a few go on a circle, and more fill an oval that is about
@@ -24,7 +23,7 @@ def place_nodes(data: Data, leaves: Array, levels: Array, aspect: float = 1.0) -
             return _fit(_as_map(data.rows[leaves]))
         if data.metric in _PLANE_METRICS and data.rows.shape[1] == 2:
             return _fit(data.rows[leaves].astype(float))
-    return _fit(places if count <= _MOST_ON_A_CIRCLE else _relax(places, levels, aspect))
+    return _fit(places if count <= most_on_a_circle else _relax(places, levels, aspect))
 
 
 def _as_map(unit_vectors: Array) -> Array:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from string import ascii_uppercase
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,7 @@ from .layout import even_positions, leaf_names, shortened
 from .nodes import place_nodes
 from .tree import draw_tree, name_inches, name_leaves
 
-_MOST_OBJECTS, _MOST_NAMED = 200, 20
+_MOST_OBJECTS, _MOST_NAMED, _LONGEST_NAME = 200, 20, 24
 _MOST_PANELS, _PANEL_INCHES = 18, 1.9
 
 
@@ -58,11 +59,14 @@ def plot_steps(
     trees = [linkage(data, method, **options) for method in methods]
     order = trees[-1].order
     levels = data.between(order, order)
-    places = place_nodes(data, order, levels)[inverse(order)]
+    places = place_nodes(data, order, levels, most_on_a_circle=_MOST_NAMED)[inverse(order)]
     levels = levels[np.ix_(inverse(order), inverse(order))]
 
+    marks, names = _marks_and_names(trees[-1])
+    trees = [replace(tree, names=names) for tree in trees]
+
     most = max(map(len, shown))
-    columns = min(most, 4 if most <= 8 else 6)
+    columns = min(most, 4 if most in (7, 8) else 6)
     rows = [-(-len(chosen) // columns) for chosen in shown]
     heights = [0.4 + (_PANEL_INCHES + 0.35) * count for count in rows]
     heights = [inches + max(0.0, name_inches(trees[0]) - 0.4) * (data.n <= 4 * _MOST_NAMED) for inches in heights]
@@ -76,8 +80,8 @@ def plot_steps(
         grid = block.add_gridspec(count, columns + 1, width_ratios=[_PANEL_INCHES] * columns + [tree_inches - 0.6])
         for place, step in enumerate(chosen):
             ax = block.add_subplot(grid[divmod(place, columns)])
-            _draw_graph(ax, tree, step, chosen[max(0, place - 1)], places, levels)
-            _caption(ax, data, step, places, ranks)
+            _draw_graph(ax, tree, step, marks, places, levels)
+            _caption(ax, data, step, marks, places, ranks)
         ax = block.add_subplot(grid[:, -1])
         layout = draw_tree(ax, _ranked(tree, levels) if ranks else tree, None, None, "top")
         name_leaves(ax.xaxis, tree, layout.leaves)
@@ -99,18 +103,27 @@ def _chosen_steps(walk: Iterator[Step], to_end: bool) -> list[Step]:
     return [found[place] for place in even_positions(len(found), _MOST_PANELS)]
 
 
+def _marks_and_names(tree: Dendrogram) -> tuple[list[str], tuple[str, ...]]:
+    """What stands in each node and under each leaf. A name too long for a node gets a letter, which its leaf shows."""
+    names = shortened(leaf_names(tree, np.arange(tree.n)), _LONGEST_NAME)
+    if tree.n > _MOST_NAMED or max(map(len, names)) <= 2:
+        return names if tree.n <= _MOST_NAMED else [], tuple(names)
+    letters = [ascii_uppercase[position] for position in inverse(tree.order)]
+    return letters, tuple(map("{}  {}".format, names, letters))
+
+
 def _ranked(tree: Dendrogram, levels: Array) -> Dendrogram:
     distinct = np.unique(levels[np.triu_indices(tree.n, 1)])
     return replace(tree, heights=distinct.searchsorted(tree.levels) + 1.0, scale=Scale(), max_height=None)
 
 
-def _draw_graph(ax: Any, tree: Dendrogram, step: Step, before: Step, places: Array, levels: Array) -> None:
+def _draw_graph(ax: Any, tree: Dendrogram, step: Step, marks: list[str], places: Array, levels: Array) -> None:
     from matplotlib.collections import LineCollection
     from matplotlib.colors import to_rgb
 
     pairs = np.argwhere(np.triu(levels <= tree.scale.flip(step.level), 1))
-    fresh = levels[pairs[:, 0], pairs[:, 1]] > tree.scale.flip(before.level)
-    dot = float(np.clip(36 / np.sqrt(tree.n), 3, 16)) * (1 if tree.n <= _MOST_NAMED else 0.7)
+    fresh = levels[pairs[:, 0], pairs[:, 1]] == tree.scale.flip(step.level)
+    dot = min(16.0, (44 if marks else 25) / np.sqrt(tree.n))
     for label in np.flatnonzero(np.bincount(step.labels) > 1):
         inside = step.labels == label
         # By its lowest member, a cluster keeps its colour from panel to panel.
@@ -123,27 +136,24 @@ def _draw_graph(ax: Any, tree: Dendrogram, step: Step, before: Step, places: Arr
     thin = min(1.0, max(0.15, 8 / np.sqrt(len(pairs) + 1)))
     ax.add_collection(LineCollection(list(places[pairs[~fresh]]), colors=MUTED, linewidths=1.1 * thin, gid="old"))
     ax.add_collection(LineCollection(list(places[pairs[fresh]]), colors=ACCENT, linewidths=2.2 * thin, gid="new"))
-    names = shortened(leaf_names(tree, np.arange(tree.n)), 14) if tree.n <= _MOST_NAMED else []
-    short, style = tree.n <= 8 and max(map(len, names)) <= 2, as_typed(names)
-    ax.scatter(*places.T, (dot if short else dot / 2.5) ** 2, "white" if short else INK, ec=INK, lw=0.8, zorder=3)
-    for name, place in zip(names, places, strict=False):
-        lift = 0 if short else 7 if place[1] > 0.4 else -8
-        where = {"textcoords": "offset points", "ha": "center", "va": "center_baseline", "in_layout": False}
-        ax.annotate(name, place, (0, lift), fontsize=7.5 if short else 6.5, color=INK, **where, **style)
+    ax.scatter(*places.T, (dot if marks else dot / 2.5) ** 2, "white" if marks else INK, ec=INK, lw=0.8, zorder=3)
+    style = {"ha": "center", "va": "center_baseline", "in_layout": False, "color": INK, **as_typed(marks)}
+    for mark, place in zip(marks, places, strict=False):
+        ax.text(*place, mark, fontsize=min(7.5, 0.6 * dot), **style)
     ax.set(xlim=(-0.16, 1.16), ylim=(-0.16, 1.16), aspect="equal", xticks=[], yticks=[])
     for spine in ax.spines.values():
         spine.set(color=INK if step.decided else FAINT, linewidth=1.3 if step.decided else 0.6)
 
 
-def _caption(ax: Any, data: Data, step: Step, places: Array, ranks: bool) -> None:
+def _caption(ax: Any, data: Data, step: Step, marks: list[str], places: Array, ranks: bool) -> None:
     """The level above; and below, the number of clusters, or the pairs that a merge waits for, which are dotted in."""
     heading = step.title(ranks) if ranks or np.isinf(step.level) else f"G({step.level:.6g})"
     ax.set_title(heading + ("  decided" if step.decided else ""), color=INK, fontsize=10, loc="left", pad=4)
     caption = counted(step.count, "cluster")
-    if step.waiting and not step.merges and data.n <= _MOST_NAMED:
-        missing = step.waiting[0].missing
+    if step.waiting and not step.merges and marks:
+        missing = [list(map(data.position, pair)) for pair in step.waiting[0].missing]
         for pair in missing:
-            ax.plot(*places[list(map(data.position, pair))].T, color=ACCENT, linewidth=0.9, linestyle=(0, (1, 2)))
-        listed = ", ".join(map(dashed, missing))
+            ax.plot(*places[pair].T, color=ACCENT, linewidth=0.9, linestyle=(0, (1, 2)))
+        listed = ", ".join(dashed([marks[a], marks[b]]) for a, b in missing)
         caption = f"needs {listed if len(listed) <= 22 and not step.waiting[0].more else 'more edges'}"
     ax.set_xlabel(caption, color=MUTED, fontsize=8.5, labelpad=3, **as_typed([caption]))
