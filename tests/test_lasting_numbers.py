@@ -95,16 +95,6 @@ def test_the_table_records_only_what_its_numbers_do_not_show():
     assert run({"a": 0, "c": 5}, run({"a": 0}, retired)).rows() == [("a", 1), ("c", 3)]
 
 
-@pytest.mark.parametrize("kinds", [1, 7, 60])
-def test_names_whose_hashes_collide_are_told_apart(monkeypatch, kinds):
-    monkeypatch.setattr(
-        pl.Series, "hash", lambda names: pl.Series([int(x) % kinds << 20 for x in names], dtype=pl.UInt64)
-    )
-    previous = {"name": [str(number) for number in range(40)], "at_1": range(1, 41)}
-    table = run({str(number): 2 * number for number in range(20, 70)}, previous)
-    assert table["at_1"].to_list() == list(range(21, 71))
-
-
 def test_the_address_uses_the_carried_numbers_from_coarse_to_fine():
     previous = {"name": ["a", "b"], "at_9": [7, 7], "at_1": [4, 2], "at_2": [5, 6]}
     assert run({"a": 0, "b": 5}, previous, [1, 9, 2], address=True)["address"].to_list() == ["7.5.4", "7.6.2"]

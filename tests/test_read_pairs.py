@@ -9,7 +9,7 @@ from files import described, refusal, text_of, written
 
 import threshlink as tl
 from threshlink.formats import pairs, parquet, text
-from threshlink.inputs.register import Register
+from threshlink.inputs.register import Packed, Register
 
 SKANI = (
     "Ref_file\tQuery_file\tANI\tAlign_fraction_ref\tAlign_fraction_query\tRef_name\tQuery_name\n"
@@ -159,10 +159,10 @@ def test_an_error_in_a_late_block_has_its_line(tmp_path, monkeypatch):
 
 def test_names_are_numbered_by_first_appearance_even_if_hashes_collide(monkeypatch):
     real = pl.Series.hash
-    monkeypatch.setattr(pl.Series, "hash", lambda self, seed: real(self, seed) % (300 if seed < 2 else 2**63))
+    monkeypatch.setattr(pl.Series, "hash", lambda self: real(self) % 300 * 2**35)
     register, expected = Register(["5"]), {"5": 0}
     for batch in np.random.default_rng(3).integers(3000, size=(6, 400, 2)).astype(str):
-        positions = register.positions(*map(pl.Series, batch.T))
+        positions = register.positions(Packed(*map(pl.Series, batch.T)))
         assert positions.ravel().tolist() == [expected.setdefault(name, len(expected)) for name in batch.ravel()]
     assert register.names.to_list() == list(expected)
 

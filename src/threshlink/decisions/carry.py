@@ -15,6 +15,7 @@ import polars as pl
 
 from ..engine.arrays import Array
 from ..errors import InputError
+from ..inputs.register import Packed, Register
 from .cuts import CUT_COLUMN, report
 from .metadata import as_frame
 
@@ -38,7 +39,7 @@ class Numbered(NamedTuple):
         if isinstance(source, cls):
             return source
         what = os.fspath(source) if isinstance(source, str | os.PathLike) else what
-        table = _read_json(what) if what.lower().endswith(".json") else as_frame(source, what)
+        table = as_frame(source, what)
         columns = {column.lower(): table[column] for column in reversed(table.columns)}
         cuts = [column.lower() for column in table.columns if CUT_COLUMN.fullmatch(column.lower())]
         if "name" not in columns or not cuts or table.is_empty():
@@ -56,41 +57,15 @@ class Numbered(NamedTuple):
             )
 
     def rows_of(self, names: pl.Series) -> Array:
-        """The row of each of some distinct names, or -1.
-
-        Sorting hashes, each with its place in the last bits, is several times faster than a join on the text.
-        """
-        known = len(self.names)
-        keys = np.concatenate([self.names.hash().to_numpy(), names.hash().to_numpy()]).view(np.int64)
-        place_bits = (1 << len(keys).bit_length()) - 1
-        keys &= ~place_bits
-        keys |= np.arange(len(keys))
-        keys.sort()
-        alike = np.flatnonzero((keys[1:] ^ keys[:-1]).view(np.uint64) <= place_bits)
-        first, second = keys[alike] & place_bits, keys[alike + 1] & place_bits
-        across = (first < known) & (second >= known)
-        rows = np.full(len(names), -1)
-        rows[second[across] - known] = first[across]
-        wrong = (rows >= 0) & (self.names.gather(np.maximum(rows, 0)) != names).to_numpy()
-        # The text decides among the few whose hashes are alike by chance, or because a name is repeated.
-        doubtful = np.concatenate([first[~across], second[~across], rows[wrong], np.flatnonzero(wrong) + known])
-        if len(doubtful):
-            pairs = np.isin(first, doubtful, kind="table") | np.isin(second, doubtful, kind="table")
-            places = np.union1d(first[pairs], second[pairs])
-            old, new = places[places < known], places[places >= known] - known
-            if len(repeated := (theirs := self.names.gather(old)).filter(theirs.is_duplicated())):
-                raise InputError(f"{self.what} has more than one row for {repeated[0]!r}")
-            row_of = dict(zip(theirs, old.tolist(), strict=True))
-            rows[new] = [row_of.get(name, -1) for name in names.gather(new)]
-        return rows
-
-
-def _read_json(path: str) -> pl.DataFrame:
-    with open(path, "rb") as file:
-        try:
-            return pl.read_json(file)
-        except pl.exceptions.PolarsError as error:
-            raise InputError(f"{path} is not a table of clusters: {error}") from error
+        """The row of each of some distinct names, or -1."""
+        places = Register(names).positions(Packed(self.names)).ravel()
+        rows = np.full(len(names) + len(places), -1, np.int32)
+        rows[places] = np.arange(len(places), dtype=np.int32)
+        if np.count_nonzero(rows >= 0) < len(places):
+            raise InputError(
+                f"{self.what} has more than one row for {self.names.filter(self.names.is_duplicated())[0]!r}"
+            )
+        return rows[: len(names)]
 
 
 def _whole_numbers(column: pl.Series, names: pl.Series, what: str) -> Array:
@@ -152,7 +127,7 @@ def carry_over(previous: Numbered, names: pl.Series, labels: dict[str, Array]) -
     stayed = np.flatnonzero(rows >= 0)
     if not len(stayed):
         report(f"{previous.what} has none of these objects, so every cluster is new")
-    rows, numbers, used = rows[stayed], {}, {}
+    rows, numbers, used = rows[stayed].astype(np.intp), {}, {}
     for cut, fresh in labels.items():
         number = _inherit(previous.numbers[cut][rows], fresh[stayed], fresh.max() + 1)
         new = np.flatnonzero(number == 0)

@@ -11,6 +11,7 @@ import polars as pl
 from ..dendrogram import Dendrogram
 from ..engine.arrays import Array
 from ..errors import InputError
+from ..forks import need_polars_threads
 
 Heights = float | Sequence[float] | None
 Counts = int | Sequence[int] | None
@@ -81,11 +82,13 @@ def tie_remarks(tree: Dendrogram, cuts: list[Cut]) -> list[str]:
 
 def names_of(tree: Dendrogram) -> pl.Series:
     """The objects' names, or else their positions as text."""
+    need_polars_threads()
     return pl.Series("name", np.arange(tree.n) if tree.names is None else tree.names).cast(pl.String)
 
 
 def in_user_units(tree: Dendrogram, levels: Array) -> pl.Series:
     """Levels as the user wrote them, so that a float32 0.1 is 0.1. One that is not finite is null."""
+    need_polars_threads()
     values = pl.Series(np.where(np.isfinite(levels), tree.scale.flip(levels), np.nan), nan_to_null=True)
     return values if tree.scale.precision == "float64" else values.cast(pl.Float32).cast(pl.String).cast(pl.Float64)
 

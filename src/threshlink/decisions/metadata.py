@@ -4,23 +4,38 @@ import os
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
 import polars as pl
 
+from ..atomic import StrPath
 from ..engine.arrays import Array
 from ..errors import InputError
-from ..formats.cells import could_be_thousands, numbers
+from ..forks import need_polars_threads
+from ..formats.cells import NAME_HEADING, could_be_thousands, numbers
 from ..formats.text_table import read_text_table
+from ..formats.writing import extension
+from ..inputs.data import as_names
 from ..inputs.frames import is_a
+from ..inputs.register import Packed, Register
 from .cuts import report
 
 _SHOWN = 5
 _DATE = r"^(\d{4})-(\d\d)-(\d\d)(?:[ T]00:00:00)?$"
 
 
+def _read_json(path: StrPath) -> pl.DataFrame:
+    with open(path, "rb") as file:
+        try:
+            return pl.read_json(file, infer_schema_length=None)
+        except pl.exceptions.PolarsError as error:
+            raise InputError(f"{path} is not a JSON array with one object for each row: {error}") from error
+
+
 def as_frame(table: Any, what: str) -> pl.DataFrame:
     """A Polars frame from a file, a pandas frame, or whatever else Polars makes one of."""
+    need_polars_threads()
     if isinstance(table, str | os.PathLike):
-        return read_text_table(table)
+        return _read_json(table) if extension(table) == ".json" else read_text_table(table)
     if is_a(table, "pandas", "DataFrame"):
         table = table if is_a(table.index, "pandas", "RangeIndex") else table.reset_index()
         table = table.astype(object).where(table.notna(), None).rename(columns=str).to_dict("list")
@@ -34,14 +49,16 @@ def _some(names: pl.Series) -> str:
     return ", ".join(map(repr, names[:_SHOWN])) + (f" and {len(names) - _SHOWN:,} more" if len(names) > _SHOWN else "")
 
 
-def _name_column(table: pl.DataFrame, names: pl.Series) -> str:
-    """The column that holds most of the names; of equals, one called ``name``, or else the first."""
-    columns = [column for column, dtype in table.schema.items() if not dtype.is_nested()]
+def _name_column(table: pl.DataFrame, names: pl.Series) -> tuple[str, Array]:
+    """The column that holds most of the names, and each row's place among them, which is beyond them for a stranger."""
+    columns = [column for column, dtype in table.schema.items() if not (dtype.is_nested() or dtype.is_object())]
     best, most = None, 0
-    for column in sorted(columns, key=lambda column: column.lower() != "name"):
-        values = table[column].cast(pl.String).unique()
-        if len(values) > most and (found := values.is_in(names.implode()).sum()) > most:
-            best, most = column, int(found)
+    for column in sorted(columns, key=lambda column: (column.lower() != "name", not NAME_HEADING.fullmatch(column))):
+        values = table[column].cast(pl.String).fill_null("")
+        if most < min(len(names), len(table)) and (not most or values.n_unique() > most):
+            places = Register(names).positions(Packed(values)).ravel()
+            if (found := np.count_nonzero(np.bincount(places)[: len(names)])) > most:
+                best, most = (column, places), int(found)
     if best is None:
         raise InputError(f"no column of the metadata holds any of the objects' names, which are {_some(names)}")
     return best
@@ -56,6 +73,7 @@ def match_metadata(names: Iterable[Any], metadata: Any) -> pl.DataFrame:
     Parameters
     ----------
     names : sequence
+        Each name once.
     metadata : path or data frame
         A file is read as text, so that ``007`` stays as it is.
 
@@ -64,21 +82,21 @@ def match_metadata(names: Iterable[Any], metadata: Any) -> pl.DataFrame:
     >>> match_metadata(["a", "b"], {"isolate": ["b", "a"], "ward": ["ICU", "3"]})["ward"].to_list()
     ['3', 'ICU']
     """
-    wanted = names if isinstance(names, pl.Series) else pl.Series(list(map(str, names)), dtype=pl.String)
+    wanted = names if isinstance(names, pl.Series) else pl.Series(as_names(names, None), dtype=pl.String)
     table = as_frame(metadata, "metadata")
-    key = _name_column(table, wanted)
-    table = table.cast({key: pl.String}).drop_nulls(key)
-    known = table[key].is_in(wanted.implode())
-    if len(unused := table[key].filter(~known).unique(maintain_order=True)):
+    key, places = _name_column(table, wanted.cast(pl.String))
+    known = places < len(wanted)
+    if len(unused := table[key].filter(~known).drop_nulls().unique(maintain_order=True)):
         report(f"the metadata's column {key!r} has names that are not among the objects: {_some(unused)}")
-    table = table.filter(known)
-    if table[key].n_unique() < len(table):
-        table = table.unique(maintain_order=True)
-        if len(repeated := table[key].filter(~table[key].is_first_distinct())):
-            raise InputError(f"the metadata has rows that differ for {_some(repeated.unique(maintain_order=True))}")
-    if len(table) < len(wanted):
-        report(f"the metadata has no row for {_some(wanted.filter(~wanted.is_in(table[key].implode())))}")
-    return wanted.to_frame(key).join(table, on=key, how="left", maintain_order="left").drop(key)
+    rows = np.full(len(wanted), -1)
+    rows[places[known]] = np.flatnonzero(known)
+    if np.count_nonzero(rows >= 0) < np.count_nonzero(known):
+        distinct = table.filter(known).unique(maintain_order=True)[key]
+        if len(repeated := distinct.filter(distinct.is_duplicated()).unique(maintain_order=True)):
+            raise InputError(f"the metadata has rows that differ for {_some(repeated)}")
+    if (rows < 0).any():
+        report(f"the metadata has no row for {_some(wanted.filter(rows < 0))}")
+    return table.select(pl.all().gather(pl.Series(rows).set(pl.Series(rows < 0), None))).drop(key)
 
 
 def pick_column(metadata: pl.DataFrame, column: str) -> pl.Series:

@@ -1,11 +1,12 @@
 """A list of pairs: two names and a value in each row."""
 
+import math
 import pickle
 import re
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
-from typing import NamedTuple
+from itertools import chain
+from typing import IO, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -14,7 +15,7 @@ from ..engine.arrays import Array
 from ..errors import InputError
 from ..inputs import Graph
 from ..inputs.frames import precision_of
-from ..inputs.register import Register
+from ..inputs.register import Packed, Register
 from ..scale import Scale
 from .conditions import Conditions
 from .meaning import Evidence
@@ -23,7 +24,7 @@ from .pair_columns import PairColumns, pair_columns
 from .request import FOR_PAIRS, Found, Request, counted
 from .sheet import Batch, Sheet
 
-_IN_MEMORY = 32 * 2**20
+_IN_MEMORY = 160 * 2**20
 _ADVICE = "; write inf for a pair that is never linked, or drop such rows with where=..."
 
 
@@ -40,23 +41,28 @@ class Pairs(NamedTuple):
         return np.minimum(self.u, self.v).astype(np.int64) << 32 | np.maximum(self.u, self.v)
 
 
-def _joined(parts: Iterable[Pairs]) -> Pairs:
-    return Pairs(*map(np.concatenate, zip(*parts, strict=True)))
+def _joined(parts: list[Pairs]) -> Pairs:
+    return Pairs(*map(np.concatenate, zip(*parts, strict=True))) if parts else Pairs(*np.empty((3, 0), np.int32))
 
 
 class _Spool:
-    """Batches of pairs, which move to a temporary file once they are many, and can be gone through repeatedly."""
+    """Batches of pairs that can be gone through repeatedly. Those beyond so many bytes wait in a temporary file."""
 
-    def __init__(self, stack: ExitStack) -> None:
-        self._file, self._count = stack.enter_context(tempfile.SpooledTemporaryFile(_IN_MEMORY)), 0
+    def __init__(self, file: IO[bytes], room: float) -> None:
+        self._file, self._room, self._written = file, room, 0
+        self._held: list[Pairs] = []
 
     def append(self, pairs: Pairs) -> None:
-        pickle.dump(pairs, self._file, pickle.HIGHEST_PROTOCOL)
-        self._count += 1
+        self._room -= sum(column.nbytes for column in pairs)
+        if self._room >= 0:
+            self._held.append(pairs)
+        else:
+            pickle.dump(pairs, self._file, pickle.HIGHEST_PROTOCOL)
+            self._written += 1
 
     def __iter__(self) -> Iterator[Pairs]:
         self._file.seek(0)
-        return (pickle.load(self._file) for _ in range(self._count))
+        return chain(self._held, (pickle.load(self._file) for _ in range(self._written)))
 
 
 def read_pairs(sheet: Sheet, request: Request) -> Found:
@@ -65,8 +71,8 @@ def read_pairs(sheet: Sheet, request: Request) -> Found:
     columns = pair_columns(sheet, request)
     objects = None if request.objects is None else read_objects(request.objects)
     register, evidence = Register(objects.names if objects else ()), Evidence(sheet.headings[columns.value])
-    with ExitStack() as stack:
-        parts: list[Pairs] | _Spool = [] if request.max_height is None else _Spool(stack)
+    with tempfile.TemporaryFile() as file:
+        parts = _Spool(file, math.inf if request.max_height is None else _IN_MEMORY)
         rows = met = 0
         for count, pairs in _numbered(sheet, columns, Conditions(sheet, request.where), register):
             selves = pairs.u == pairs.v
@@ -75,9 +81,7 @@ def read_pairs(sheet: Sheet, request: Request) -> Found:
             rows, met = rows + count, met + len(selves)
         _check_names(sheet, columns, register.names, objects)
         meaning = evidence.meaning(request.similarity)
-        if isinstance(parts, _Spool):
-            parts = _near(parts, meaning.similarity, request.max_height)
-    pairs = _joined(parts) if parts else Pairs(*np.empty((3, 0), np.int32))
+        pairs = _joined(_near(parts, meaning.similarity, request.max_height))
     del parts
     rule = request.symmetrize or columns.symmetrize
     graph = Graph(*pairs, names=register.names, similarity=meaning.similarity, symmetrize=rule)
@@ -96,13 +100,13 @@ def _numbered(
 ) -> Iterator[tuple[int, Pairs]]:
     """For each batch, its number of rows and those that meet the conditions. The others still name objects."""
 
-    def parse(batch: Batch) -> tuple[pl.Series, pl.Series, Array, Array]:
+    def parse(batch: Batch) -> tuple[Packed, Array, Array]:
         kept = conditions.hold(batch)
         values = batch.keep(kept).numbers([columns.value], advice=_ADVICE)[:, 0]
-        return batch.names(columns.one), batch.names(columns.other), kept, values
+        return Packed(batch.names(columns.one), batch.names(columns.other)), kept, values
 
-    for one, other, kept, values in sheet.batches([*columns[:3], *conditions.columns], parse):
-        ends = register.positions(one, other)
+    for names, kept, values in sheet.batches([*columns[:3], *conditions.columns], parse):
+        ends = register.positions(names)
         u, v = (ends if kept.all() else ends[kept]).T
         yield len(kept), Pairs(u, v, values)
 
@@ -124,6 +128,8 @@ def _near(parts: Iterable[Pairs], similarity: bool, height: float | None) -> lis
         scale = Scale(similarity, precision_of(part.value))
         return ~(scale.flip(part.value.astype(np.float64, copy=False)) > scale.level(height))
 
+    if all(within(part).all() for part in parts):
+        return list(parts)
     near = [part.take(within(part)) for part in parts]
     keys = np.concatenate([[np.iinfo(np.int64).max], *(part.keys() for part in near)])
     keys.sort()

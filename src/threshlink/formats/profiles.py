@@ -8,7 +8,7 @@ import polars as pl
 from ..engine.arrays import Array
 from ..errors import InputError
 from ..inputs import Points
-from ..inputs.register import Register
+from ..inputs.register import Packed, Register
 from .cells import MISSING
 from .request import Found, Request, counted, listed
 from .rows import left_out, name_column, read_rows
@@ -91,7 +91,7 @@ def read_profiles(sheet: Sheet, request: Request) -> Found:
         codes, places, alleles = parsed
         if len(places):
             codes = codes.astype(np.uint32)
-            codes[places] = register.positions(alleles)[:, 0] + _SMALL
+            codes[places] = register.positions(Packed(alleles))[:, 0] + _SMALL
         return codes.reshape(len(loci), -1).T
 
     rows = read_rows(sheet, request, name, loci, parse, finish)
@@ -109,7 +109,7 @@ def _plain(cells: pl.Series) -> tuple[pl.Series, pl.Series]:
     cell = pl.first().str.strip_chars().str.to_uppercase()
     uncalled = pl.when(cell.is_in(_UNCALLED)).then(pl.lit("0"))
     plain = pl.coalesce(uncalled, cell.str.extract(_NUMBERED), cell.str.extract(_HASH))
-    distinct = cells.unique()
-    forms = distinct.to_frame().select(plain=plain.fill_null(cell), known=plain.is_not_null())
-    forms = forms[Register(distinct).positions(cells)[:, 0]]
+    distinct = Register()
+    positions = distinct.positions(Packed(cells))[:, 0]
+    forms = distinct.names.to_frame().select(plain=plain.fill_null(cell), known=plain.is_not_null())[positions]
     return forms["plain"], forms["known"]

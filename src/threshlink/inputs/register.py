@@ -1,7 +1,6 @@
 """Number names in order of first appearance, a batch at a time.
 
-Polars' own categorical type takes several times as long for a million names, because it looks them up one by one.
-Nothing here needs Polars' threads, so it works in a forked process.
+Polars' own categorical type takes several times as long for a million names.
 """
 
 from collections.abc import Sequence
@@ -10,70 +9,75 @@ import numpy as np
 import polars as pl
 
 from ..engine.arrays import Array
+from ..engine.interning import intern
+from ..errors import InputError
+from ..forks import polars_in_doubt
 
-_FREE = -1
-#: Slots for each name. With few of them taken, nearly every name is found at the first try.
-_ROOM = 4
+
+class Packed:
+    """Columns of names without nulls, row by row, in the form that the kernel reads. Any thread may make one."""
+
+    def __init__(self, *columns: pl.Series) -> None:
+        self.width, self.names = len(columns), pl.concat(columns)
+        if polars_in_doubt():
+            encoded = [name.encode() for name in self.names]
+            text, lengths = b"".join(encoded), np.fromiter(map(len, encoded), np.int64)
+        else:
+            text, lengths = self.names.str.join("").cast(pl.Binary).item(), self.names.str.len_bytes().to_numpy()
+        tags, sizes = (self.names.hash().to_numpy() >> 33).view(np.int64), lengths.astype(np.int64)
+        #: The hash, the first byte and the size of each name.
+        self.places = [
+            np.column_stack(np.split(values, self.width)).ravel() for values in (tags, sizes.cumsum() - sizes, sizes)
+        ]
+        self.text = np.frombuffer(text + bytes(16 - len(text) % 8), "<u8")
 
 
 class Register:
-    """A hash table of names, searched with whole arrays.
+    """The names seen so far.
 
     Examples
     --------
     >>> register = Register()
-    >>> register.positions(pl.Series(["b", "a"]), pl.Series(["c", "b"])).tolist(), register.names.to_list()
+    >>> register.positions(Packed(pl.Series(["b", "a"]), pl.Series(["c", "b"]))).tolist(), register.names.to_list()
     ([[0, 1], [2, 0]], ['b', 'c', 'a'])
     """
 
     def __init__(self, names: Sequence[str] | pl.Series = ()) -> None:
-        self._start(pl.Series(values=names, dtype=pl.String), seed=0)
+        self._parts, self._count, self._used = [pl.Series(dtype=pl.String)], 0, 0
+        self._slots, self._store = np.empty(0, np.int64), np.empty(0, np.uint64)
+        if len(names):
+            self.positions(Packed(pl.Series(values=names, dtype=pl.String)))
 
-    def _start(self, names: pl.Series, seed: int) -> None:
-        self.names, self._seed = names.clear(), seed
-        self._hashes = np.zeros(1, np.uint64)  # one more than there are names, so that _FREE is a valid index
-        self._slots = np.full(1, _FREE, np.int32)
-        self._append(names, names.hash(seed).to_numpy())
+    @property
+    def names(self) -> pl.Series:
+        self._parts = [pl.concat(self._parts, rechunk=True)]
+        return self._parts[0]
 
-    def positions(self, *columns: pl.Series) -> Array:
-        """The position of each name in columns without nulls. New names go to the end, row by row."""
-        known, width = self.names, len(columns)
-        hashes = np.column_stack([column.hash(self._seed).to_numpy() for column in columns]).ravel()
-        positions = self._find(hashes)
-        if len(new := np.flatnonzero(positions == _FREE)):
-            firsts = new[pl.Series(hashes[new]).arg_unique().to_numpy()]
-            names = pl.concat(columns).gather(firsts % width * len(columns[0]) + firsts // width)
-            self._append(names + "", hashes[firsts])  # the sum is a copy, which lets the rest of the batch be freed
-            positions[new] = self._find(hashes[new])
-        positions = positions.reshape(-1, width)
-        found = (self.names.gather(side.astype(np.uint32)) for side in positions.T)
-        if all((names == column).all() for names, column in zip(found, columns, strict=True)):
-            return positions
-        self._start(known, self._seed + 1)  # two names had one hash
-        return self.positions(*columns)
+    def positions(self, batch: Packed) -> Array:
+        """The position of each name, in the shape of the columns. New names go to the end."""
+        most, words = self._count + len(batch.names), self._used + 3 * len(batch.names) + len(batch.text) + 3
+        if words >= 2**32:
+            raise InputError("the names take more than 32GB")
+        if len(self._store) < words:
+            self._store = np.concatenate([self._store[: self._used], np.empty(words, np.uint64)])
+        if 3 * len(self._slots) <= 4 * most:
+            self._spread(1 << (2 * most).bit_length())
+        table = self._slots, self._store, self._used, self._count
+        positions, new, self._used = intern(*batch.places, batch.text, *table)
+        if len(new):
+            rows, columns = np.divmod(new, batch.width)
+            # The sum is a copy, which lets the rest of the batch be freed.
+            self._parts.append(batch.names.gather(columns * (len(batch.names) // batch.width) + rows) + "")
+            self._count += len(new)
+        return positions.reshape(-1, batch.width)
 
-    def _find(self, hashes: Array) -> Array:
-        mask = len(self._slots) - 1
-        slots = hashes.view(np.int64) & mask
-        positions = self._slots.take(slots)
-        lost = np.flatnonzero((self._hashes.take(positions) != hashes) & (positions != _FREE))
-        while len(lost):
-            slots[lost] = tried = (slots[lost] + 1) & mask
-            positions[lost] = found = self._slots.take(tried)
-            lost = lost[(self._hashes.take(found) != hashes[lost]) & (found != _FREE)]
-        return positions
-
-    def _append(self, names: pl.Series, hashes: Array) -> None:
-        placed = len(self.names)
-        self.names = pl.concat([self.names, names], rechunk=True)
-        self._hashes = np.concatenate([self._hashes[:-1], hashes, self._hashes[-1:]])
-        if len(self._slots) < _ROOM * len(self.names):
-            self._slots, placed = np.full(1 << (_ROOM * len(self.names)).bit_length(), _FREE, np.int32), 0
-        waiting = np.arange(placed, len(self.names), dtype=np.int32)
-        slots = self._hashes[placed:-1].view(np.int64)
+    def _spread(self, size: int) -> None:
+        """Move the entries to a larger table."""
+        waiting, self._slots = self._slots[self._slots >= 0], np.full(size, -1, np.int64)
+        slots = waiting >> 32
         while len(waiting):
-            slots = slots & (len(self._slots) - 1)
-            free = self._slots.take(slots) == _FREE
+            slots &= size - 1
+            free = self._slots[slots] < 0
             self._slots[slots[free]] = waiting[free]
-            beaten = self._slots.take(slots) != waiting
+            beaten = self._slots[slots] != waiting
             waiting, slots = waiting[beaten], slots[beaten] + 1
