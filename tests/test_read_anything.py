@@ -7,6 +7,7 @@ import re
 import subprocess
 import sys
 import unicodedata
+from unittest import mock
 
 import numpy as np
 import polars as pl
@@ -16,6 +17,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import threshlink as tl
+from threshlink.formats.text import Text
 
 SAMPLES = {
     "square": "\tZoë\t北京\tc\nZoë\t0\t1.5\t2\n北京\t1.5\t0\t3.25\nc\t2\t3.25\t0\n",
@@ -123,6 +125,30 @@ def damaged(draw, samples):
 def test_any_bytes_give_data_or_our_own_error(tmp_path, content, format):
     with contextlib.suppress(tl.InputError):
         assert tl.read(written(tmp_path, content), format).n >= 1
+
+
+def outcome(path):
+    try:
+        return essence(tl.read(path))
+    except tl.InputError as error:
+        return str(error)
+
+
+@settings(SEEDED, max_examples=400)
+@given(
+    damaged(
+        [
+            SAVED[way](sample.replace("北京", "b").replace("ë", "e")).encode()
+            for sample in SAMPLES.values()
+            for way in ("crlf", "commas", "spaces", "semicolons", "quotes")
+        ]
+    )
+)
+def test_the_kernels_for_large_files_read_what_polars_does(tmp_path, content):
+    path = written(tmp_path, content)
+    with mock.patch.object(Text, "is_large", True):
+        by_kernels = outcome(path)
+    assert by_kernels == outcome(path)
 
 
 NAMES = st.text("ab01 ,;\"'#.-_é北", min_size=1, max_size=6).map(lambda name: f"x{name}".strip())

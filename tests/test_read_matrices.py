@@ -8,7 +8,7 @@ import pytest
 from files import described, refusal, square_of, text_of, written
 
 import threshlink as tl
-from threshlink.formats import condensing, lines, text
+from threshlink.formats import condensing, text
 
 WORDS = ["17_616026", "NA", "Zoë", "北京", "007", "b", "a"]
 NUMBERS = ["101", "007", "55", "3", "12", "9", "2000"]
@@ -171,7 +171,7 @@ def test_many_names_without_values_take_no_memory(tmp_path):
 def test_a_matrix_of_many_blocks(tmp_path, monkeypatch, rule, kernel):
     monkeypatch.setattr(text, "BLOCK_BYTES", 3000)
     monkeypatch.setattr(condensing, "_BLOCK_CELLS", 1)
-    monkeypatch.setattr(lines, "_BLOCKS_FOR_KERNEL", 1 if kernel else 1000)
+    monkeypatch.setattr(text, "_BLOCKS_FOR_KERNELS", 1 if kernel else 1000)
     random, n = np.random.default_rng(1), 70
     scales = 10.0 ** random.integers(0, 13, (n, n))
     matrix = np.round(random.random((n, n)) * 500 * scales) / scales * (1 - np.eye(n))

@@ -8,8 +8,9 @@ import pytest
 from files import described, refusal, text_of, written
 
 import threshlink as tl
+from threshlink.engine import interning
 from threshlink.formats import pairs, parquet, text
-from threshlink.inputs.register import Packed, Register
+from threshlink.inputs import register
 
 SKANI = (
     "Ref_file\tQuery_file\tANI\tAlign_fraction_ref\tAlign_fraction_query\tRef_name\tQuery_name\n"
@@ -157,14 +158,23 @@ def test_an_error_in_a_late_block_has_its_line(tmp_path, monkeypatch):
     assert "line 1502, column 'dist': 'oops'" in refusal(tmp_path, text_of(rows))
 
 
-def test_names_are_numbered_by_first_appearance_even_if_hashes_collide(monkeypatch):
-    real = pl.Series.hash
-    monkeypatch.setattr(pl.Series, "hash", lambda self: real(self) % 300 * 2**35)
-    register, expected = Register(["5"]), {"5": 0}
-    for batch in np.random.default_rng(3).integers(3000, size=(6, 400, 2)).astype(str):
-        positions = register.positions(Packed(*map(pl.Series, batch.T)))
-        assert positions.ravel().tolist() == [expected.setdefault(name, len(expected)) for name in batch.ravel()]
-    assert register.names.to_list() == list(expected)
+@pytest.mark.parametrize("plain_batches", [0, 3, 99])
+@pytest.mark.parametrize("collide", [False, True])
+def test_names_are_numbered_by_first_appearance(monkeypatch, plain_batches, collide):
+    plain = iter([True] * plain_batches + [False])
+    monkeypatch.setattr(register, "stay_plain", lambda steps: next(plain))
+    if collide:
+        monkeypatch.setattr(interning, "hash_names", lambda text, starts, sizes, hashes: hashes.fill(7))
+    random, names, expected = np.random.default_rng(3), register.Register(["5"]), {"5": 0}
+    pool = np.array(
+        ["".join(random.choice(list("5北\0\n"), size)) + "é" * (size % 3) for size in [*range(30)] * 30], object
+    )
+    for batch in random.choice(pool, (6, 200, 2)):
+        known = len(expected)
+        positions = names.positions(register.Cells.of(*(pl.Series(list(side)) for side in batch.T)))
+        assert positions.tolist() == [expected.setdefault(name, len(expected)) for name in batch.ravel()]
+        assert names.names(known) == list(expected)[known:]
+    assert names.names() == list(expected)
 
 
 @pytest.mark.parametrize("kind", [list, np.array, pl.Series, lambda names: pl.Series(names, dtype=pl.Categorical)])

@@ -15,7 +15,7 @@ import polars as pl
 
 from ..engine.arrays import Array
 from ..errors import InputError
-from ..inputs.register import Packed, Register
+from ..inputs.register import Cells, Register
 from .cuts import CUT_COLUMN, report
 from .metadata import as_frame
 
@@ -58,7 +58,7 @@ class Numbered(NamedTuple):
 
     def rows_of(self, names: pl.Series) -> Array:
         """The row of each of some distinct names, or -1."""
-        places = Register(names).positions(Packed(self.names)).ravel()
+        places = Register(names).positions(Cells.of(self.names))
         rows = np.full(len(names) + len(places), -1, np.int32)
         rows[places] = np.arange(len(places), dtype=np.int32)
         if np.count_nonzero(rows >= 0) < len(places):

@@ -16,7 +16,7 @@ from ..formats.text_table import read_text_table
 from ..formats.writing import extension
 from ..inputs.data import as_names
 from ..inputs.frames import is_a
-from ..inputs.register import Packed, Register
+from ..inputs.register import Cells, Register
 from .cuts import report
 
 _SHOWN = 5
@@ -56,7 +56,7 @@ def _name_column(table: pl.DataFrame, names: pl.Series) -> tuple[str, Array]:
     for column in sorted(columns, key=lambda column: (column.lower() != "name", not NAME_HEADING.fullmatch(column))):
         values = table[column].cast(pl.String).fill_null("")
         if most < min(len(names), len(table)) and (not most or values.n_unique() > most):
-            places = Register(names).positions(Packed(values)).ravel()
+            places = Register(names).positions(Cells.of(values))
             if (found := np.count_nonzero(np.bincount(places)[: len(names)])) > most:
                 best, most = (column, places), int(found)
     if best is None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 
 import numpy as np
 import polars as pl
@@ -11,6 +12,8 @@ from ..errors import InputError
 
 #: In capitals. They stand for a missing number, but a name such as ``NA`` is still a name.
 MISSING = frozenset(["", "NA", "N/A", "#N/A", "NAN", "NULL", "NONE", "-", "?", "."])
+#: Stands for a separator within a cell.
+HIDDEN = b"\x1e"
 
 _NUMBER = re.compile(r"[+\u2212-]?(?:(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?|inf|infinity)", re.IGNORECASE | re.ASCII)
 #: Such as ``(20.4)``, ``$5``, ``12%`` and ``1 234 567``.
@@ -69,3 +72,25 @@ def numbers(cells: pl.Series, decimal_comma: bool, place: Callable[[int], str]) 
             "save the file with decimal points and no thousands separators"
         )
     return values.to_numpy()
+
+
+def as_column(text: memoryview, mark: int, dtype: type[pl.DataType]) -> pl.Series:
+    """Cells that each end in a mark. With that as the end of a line they are one column, which Polars reads quickly."""
+    content = b"".join([b"cell", bytes([mark]), text])
+    return pl.read_csv(content, separator="\n", eol_char=chr(mark), quote_char=None, schema={"cell": dtype}).to_series()
+
+
+def numbers_in(
+    text: memoryview, mark: int, count: int, decimal_comma: bool, place: Callable[[int], str], large: bool
+) -> Array:
+    """The `numbers` of `as_column`. Those of a ``large`` file are worth loading a kernel for."""
+    if not decimal_comma:
+        if large:
+            from ..engine.decimals import parse_decimals
+
+            if parse_decimals(np.frombuffer(text.toreadonly(), np.uint8), mark, values := np.empty(count)):
+                return values
+        with suppress(pl.exceptions.ComputeError):
+            return as_column(text, mark, pl.Float64).to_numpy()
+    cells = as_column(text, mark, pl.String).str.replace_all(HIDDEN.decode(), chr(mark), literal=True)
+    return numbers(cells, decimal_comma, place)

@@ -9,8 +9,9 @@ import numpy as np
 
 from ..engine.arrays import Array
 from ..errors import InputError
+from .batch import Batch
 from .cells import as_float, is_number
-from .sheet import Batch, Sheet
+from .sheet import Sheet
 
 _COMPARISONS = {
     ">=": operator.ge,

@@ -9,14 +9,15 @@ import numpy as np
 import polars as pl
 
 from ..errors import InputError
+from .batch import Batch, Framed, Located
 from .cells import NAME_HEADING, as_float, is_number, is_word
 from .dialect import sniff
 from .request import counted
-from .sheet import Batch, Result, Sheet, content_of
+from .sheet import Result, Sheet, content_of
 from .text import Text, single_spaced, split_lines
 
 #: Each column of each batch has a cost of its own, so a table of very many takes larger batches still.
-_BATCH_BLOCKS = 5
+_BATCH_BLOCKS = 1
 
 
 class Delimited(Sheet):
@@ -84,7 +85,11 @@ class Delimited(Sheet):
         def describe(row: int) -> str:
             return f"line {self.text.lines_before(span) + above + row + 1}"
 
-        width = len(self.headings)
+        width, common = len(self.headings), (describe, self.title, self.decimal_comma)
+        if self.separator == " ":
+            block = single_spaced(block)
+        if self.text.is_large and (located := Located.of(block, ord(self.separator), width, *common)):
+            return located
         try:
             frame = self._parse(block, [*columns, width])
         except pl.exceptions.PolarsError as error:
@@ -94,8 +99,7 @@ class Delimited(Sheet):
         if extra.null_count() < len(extra):
             for row in (extra.str.strip_chars() != "").arg_true()[:1]:
                 raise InputError(f"{describe(row)} has more than the table's {counted(width, 'column')}")
-        padded = b" " in block or not block.isascii() or (self.separator != "\t" and b"\t" in block)
-        batch = Batch(self, frame, np.arange(frame.height), describe, padded)
+        batch = Framed(np.arange(frame.height), *common, frame)
         if not batch.text(columns[0]).has_nulls():
             return batch
         # A row is blank only if the cells that nobody asked for are too.
@@ -105,8 +109,6 @@ class Delimited(Sheet):
 
     def _parse(self, block: bytes, columns: list[int]) -> pl.DataFrame:
         mark = self.separator.encode()
-        if mark == b" ":
-            block = single_spaced(block)
         quoted = b'"' in block and re.search(rb'(?:^|%b) *"' % re.escape(mark), block, re.MULTILINE) is not None
         if quoted and mark != b" " and (b' "' in block or b'" ' in block):
             cell = rb'(?<![^\n%b]) *("(?:[^"]|"")*") *(?![^\n%b])' % (mark, mark)

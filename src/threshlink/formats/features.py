@@ -8,9 +8,10 @@ import numpy as np
 from ..engine.arrays import Array
 from ..errors import InputError
 from ..inputs import Points
+from .batch import Batch
 from .request import FOR_FEATURES, Found, Request, counted
 from .rows import left_out, name_column, read_rows
-from .sheet import Batch, Sheet, simplified
+from .sheet import Sheet, simplified
 
 _LATITUDE = re.compile(r"(?<![a-z])lat(?![a-z])|latitude")
 _LONGITUDE = re.compile(r"(?<![a-z])(lon|long|lng)(?![a-z])|longitude")

@@ -6,18 +6,12 @@ from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 
 from ..engine.arrays import Array
-from .cells import numbers
+from .cells import HIDDEN, numbers_in
 from .delimited import Delimited
 from .text import single_spaced, split_lines
 
-#: Stands for a separator within a cell.
-HIDDEN = b"\x1e"
-_HEADING = b"cell"
-#: A matrix of this size is clustered by the kernels, so the one that parses it costs little more to load.
-_BLOCKS_FOR_KERNEL = 8
 _QUOTED = re.compile(rb'"((?:[^"]|"")*)"')
 
 
@@ -73,7 +67,7 @@ class Lines:
             yield from parts
 
     def _parse(self, lines: list[tuple[Line, bool]]) -> list[Array]:
-        texts, parts = list(split_lines(self.sheet.text.block(lines[0][0].span))), [memoryview(_HEADING)]
+        texts, parts = list(split_lines(self.sheet.text.block(lines[0][0].span))), []
         for line, named in lines:
             if line.cells > named:
                 text = self._tidy(texts[line.place_in_span])
@@ -84,19 +78,5 @@ class Lines:
             row = int(ends.searchsorted(at, "right"))
             return f"line {lines[row][0].number}, column {lines[row][0].cells - (ends[row] - at) + 1}"
 
-        return np.split(self._numbers(self._mark.join([*parts, b""]), ends[-1], place), ends[:-1])
-
-    def _numbers(self, text: bytes, count: int, place: Callable[[int], str]) -> Array:
-        """With the separator as the end of a line, all the cells are one column, which Polars reads at full speed."""
-        if len(self.sheet.text.spans) >= _BLOCKS_FOR_KERNEL and not self.sheet.decimal_comma:
-            from ..engine.decimals import parse_decimals
-
-            values = np.empty(count)
-            if parse_decimals(np.frombuffer(text, np.uint8, offset=len(_HEADING) + 1), self._mark[0], values):
-                return values
-        mark = self._mark.decode()
-        table = pl.read_csv(text, separator="\n", eol_char=mark, quote_char=None, infer_schema=False)
-        cells = table.to_series()
-        if HIDDEN in text:
-            cells = cells.str.replace_all(HIDDEN.decode(), mark, literal=True)
-        return numbers(cells, self.sheet.decimal_comma, place)
+        joined, large = memoryview(self._mark.join([*parts, b""])), self.sheet.text.is_large
+        return np.split(numbers_in(joined, self._mark[0], ends[-1], self.sheet.decimal_comma, place, large), ends[:-1])

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import chain
 
 import numpy as np
+import polars as pl
 
 from ..engine.arrays import Array
 from ..errors import InputError
@@ -63,9 +64,15 @@ def _from_columns(sheet: Sheet, name: int | None, columns: list[int]) -> Grid:
         raise InputError(f"a matrix must be square, but this has {counted(n, 'row')} and {len(columns):,} columns")
     names = None if name is None else list(chain(*sheet.batches([name], lambda batch: batch.names(name))))
     headings = [sheet.headings[at] for at in columns]
-    # Through text, a float32 of 0.1 stays within a cut at 0.1.
-    blocks = sheet.batches(columns, lambda batch: batch.as_text().numbers(columns, needed=False))
+    blocks = sheet.batches(columns, lambda batch: _as_written(batch.numbers(columns, needed=False)))
     return Grid(n, names or headings, ((0, row) for block in blocks for row in block), _column_order(names, headings))
+
+
+def _as_written(values: Array) -> Array:
+    """Through text, a float32 of 0.1 stays within a cut at 0.1."""
+    if values.dtype != np.float32:
+        return values
+    return pl.Series(values.ravel()).cast(pl.String).cast(pl.Float64).to_numpy().reshape(values.shape)
 
 
 def _from_text(sheet: Delimited) -> Grid:

@@ -9,20 +9,20 @@ from itertools import chain
 from typing import IO, NamedTuple
 
 import numpy as np
-import polars as pl
 
 from ..engine.arrays import Array
 from ..errors import InputError
 from ..inputs import Graph
 from ..inputs.frames import precision_of
-from ..inputs.register import Packed, Register
+from ..inputs.register import Cells, Register
 from ..scale import Scale
+from .batch import Batch
 from .conditions import Conditions
 from .meaning import Evidence
 from .objects import Objects, read_objects
 from .pair_columns import PairColumns, pair_columns
 from .request import FOR_PAIRS, Found, Request, counted
-from .sheet import Batch, Sheet
+from .sheet import Sheet
 
 _IN_MEMORY = 160 * 2**20
 _ADVICE = "; write inf for a pair that is never linked, or drop such rows with where=..."
@@ -79,12 +79,12 @@ def read_pairs(sheet: Sheet, request: Request) -> Found:
             parts.append(others := pairs.take(~selves))
             evidence.add(pairs.value[selves], others.value)
             rows, met = rows + count, met + len(selves)
-        _check_names(sheet, columns, register.names, objects)
+        _check_names(sheet, columns, names := register.names(), objects)
         meaning = evidence.meaning(request.similarity)
         pairs = _joined(_near(parts, meaning.similarity, request.max_height))
     del parts
     rule = request.symmetrize or columns.symmetrize
-    graph = Graph(*pairs, names=register.names, similarity=meaning.similarity, symmetrize=rule)
+    graph = Graph(*pairs, names=names, similarity=meaning.similarity, symmetrize=rule)
     notes = [counted(graph.pair_count, "pair") + ("" if request.max_height is None else " near enough"), meaning.note]
     if len(sheet.headings) > 3:
         notes.append("from the columns " + ", ".join(repr(sheet.title(column)) for column in columns[:3]))
@@ -100,24 +100,24 @@ def _numbered(
 ) -> Iterator[tuple[int, Pairs]]:
     """For each batch, its number of rows and those that meet the conditions. The others still name objects."""
 
-    def parse(batch: Batch) -> tuple[Packed, Array, Array]:
+    def parse(batch: Batch) -> tuple[Cells, Array, Array]:
         kept = conditions.hold(batch)
         values = batch.keep(kept).numbers([columns.value], advice=_ADVICE)[:, 0]
-        return Packed(batch.names(columns.one), batch.names(columns.other)), kept, values
+        return batch.name_cells(columns[:2]), kept, values
 
     for names, kept, values in sheet.batches([*columns[:3], *conditions.columns], parse):
-        ends = register.positions(names)
+        ends = register.positions(names).reshape(-1, 2)
         u, v = (ends if kept.all() else ends[kept]).T
         yield len(kept), Pairs(u, v, values)
 
 
-def _check_names(sheet: Sheet, columns: PairColumns, names: pl.Series, objects: Objects | None) -> None:
-    if not len(names):
+def _check_names(sheet: Sheet, columns: PairColumns, names: list[str], objects: Objects | None) -> None:
+    if not names:
         raise InputError("there are no pairs below the header")
     if objects and (strangers := [name for name in names[len(objects.names) :][:2] if name != objects.heading]):
         raise InputError(f"{strangers[0]!r} is in a pair, but not in the list of objects=...")
     *ends, value = (sheet.headings[column] for column in columns[:3])
-    if sheet.has_header and re.search(r"^#|\d", value) and names.is_in(ends).any():
+    if sheet.has_header and re.search(r"^#|\d", value) and any(end in names for end in ends):
         raise InputError(f"the first row looks like a pair, but {value!r} is not a number")
 
 

@@ -8,8 +8,9 @@ import numpy as np
 import polars as pl
 
 from ..errors import InputError
+from .batch import Batch, Framed
 from .dialect import HEAD_ROWS
-from .sheet import Batch, Result, Sheet
+from .sheet import Result, Sheet
 
 _BATCH_CELLS = 2_000_000
 _HEAD_CELLS = 30_000
@@ -52,7 +53,8 @@ class Parquet(Sheet):
         chosen, done = self._scan.select(str(column) for column in set(columns)), 0
         with _damage_as_error():
             for frame in chosen.collect_batches(chunk_size=max(2000, _BATCH_CELLS // len(columns))):
-                yield work(Batch(self, frame, np.arange(done, done + frame.height), lambda row: f"row {row + 1}"))
+                origins = np.arange(done, done + frame.height)
+                yield work(Framed(origins, lambda row: f"row {row + 1}", self.title, False, frame))
                 done += frame.height
 
 

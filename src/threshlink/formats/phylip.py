@@ -7,11 +7,11 @@ from itertools import islice
 import numpy as np
 
 from ..errors import InputError
-from .cells import as_float, is_number
+from .cells import HIDDEN, as_float, is_number
 from .condensing import Grid, read_grid
 from .delimited import Delimited
 from .dialect import is_count, is_staircase
-from .lines import HIDDEN, Line, Lines
+from .lines import Line, Lines
 from .meaning import Meaning
 from .request import Found, Request, counted
 from .sheet import Sheet

@@ -8,11 +8,12 @@ import polars as pl
 from ..engine.arrays import Array
 from ..errors import InputError
 from ..inputs import Points
-from ..inputs.register import Packed, Register
+from ..inputs.register import Cells, Register
+from .batch import Batch
 from .cells import MISSING
 from .request import Found, Request, counted, listed
 from .rows import left_out, name_column, read_rows
-from .sheet import Batch, Sheet, simplified
+from .sheet import Sheet, simplified
 
 #: chewBBACA's reasons for not calling an allele.
 _FAILURES = frozenset(["LNF", "PLNF", "ASM", "ALM", "NIPH", "NIPHEM", "PLOT3", "PLOT5", "LOTSC", "PAMA"])
@@ -22,8 +23,6 @@ _NUMBERED = r"^(?:INF-)?\*?0*([0-9]+)(?:[.,]0+)?$"
 _HASH = r"^(?:INF-)?\*?([0-9A-F]{8,})$"
 _ALLELE = re.compile(f"{_NUMBERED}|{_HASH}")
 _NOT_A_LOCUS = re.compile(r"(cg|wg|r|mlst )?st|sequence type|clonal complex|cc|hc\d+.*|scheme|lineage|year")
-#: Allele numbers below this are their own codes.
-_SMALL = 2**16
 
 
 def shows_profiles(sheet: Sheet) -> bool:
@@ -70,31 +69,10 @@ def read_profiles(sheet: Sheet, request: Request) -> Found:
     loci = list(dict.fromkeys(sheet.columns(request.columns))) or _loci(sheet, name)
     if not loci:
         raise InputError("no column holds allele numbers or hashes; choose the loci with columns=...")
-    register = Register()
-
-    def parse(batch: Batch) -> tuple[Array, Array, pl.Series]:
-        """The codes of small numbers, and the places and plain forms of all other alleles."""
-        cells = batch.cells(loci).rechunk()
-        for row in np.flatnonzero(cells.is_null().to_numpy().reshape(len(loci), -1).all(axis=0))[:1]:
-            raise InputError(f"{batch.place(row, loci[0])}: the whole row is blank, so it would match every other")
-        cells = cells.fill_null("0")
-        small = cells.cast(pl.UInt16, strict=False)
-        places = small.is_null().arg_true()
-        alleles, known = _plain(cells.gather(places))
-        for at in [] if request.columns else places.filter(~known)[:1]:
-            raise InputError(f"{batch.place_among(loci, at)}: {cells[at][:60]!r} is not an allele or a missing call")
-        small = small.scatter(places, numbered := alleles.cast(pl.UInt16, strict=False))
-        large = numbered.is_null()
-        return small.fill_null(0).to_numpy(), places.filter(large).to_numpy(), alleles.filter(large)
-
-    def finish(parsed: tuple[Array, Array, pl.Series]) -> Array:
-        codes, places, alleles = parsed
-        if len(places):
-            codes = codes.astype(np.uint32)
-            codes[places] = register.positions(Packed(alleles))[:, 0] + _SMALL
-        return codes.reshape(len(loci), -1).T
-
-    rows = read_rows(sheet, request, name, loci, parse, finish)
+    coder = _Coder(strict=not request.columns)
+    rows = read_rows(
+        sheet, request, name, loci, lambda batch: (batch, batch.cells(loci)), lambda parsed: coder.codes(loci, *parsed)
+    )
     unused = [] if request.columns else sorted(set(range(len(sheet.headings))) - {name, *loci})
     notes = [counted(len(loci), "locus", "loci"), "distances in differing alleles"]
     notes += left_out(sheet, [at for at in unused if sheet.headings[at]], "as no loci") + rows.notes
@@ -104,12 +82,32 @@ def read_profiles(sheet: Sheet, request: Request) -> Found:
     return Found(Points(rows.values, "alleles", rows.names), "allele profiles", notes)
 
 
-def _plain(cells: pl.Series) -> tuple[pl.Series, pl.Series]:
+class _Coder:
+    """Gives each allele one code, whatever its spelling, and 0 to a missing call. Each spelling is looked at once."""
+
+    def __init__(self, strict: bool) -> None:
+        self._strict, self._spellings, self._alleles = strict, Register([""]), Register(["0"])
+        self._codes = np.zeros(1, np.uint16)
+
+    def codes(self, loci: list[int], batch: Batch, cells: Cells) -> Array:
+        spellings = self._spellings.positions(cells).reshape(-1, len(loci))
+        for row in np.flatnonzero(~spellings.any(axis=1))[:1]:
+            raise InputError(f"{batch.place(row, loci[0])}: the whole row is blank, so it would match every other")
+        if new := self._spellings.names(len(self._codes)):
+            alleles, known = _plain(pl.Series(new))
+            for at in (~known).arg_true()[: self._strict]:
+                row, locus = np.argwhere(spellings == len(self._codes) + at)[0]
+                raise InputError(
+                    f"{batch.place(row, loci[locus])}: {new[at][:60]!r} is not an allele or a missing call"
+                )
+            codes = self._alleles.positions(Cells.of(alleles))
+            self._codes = np.append(self._codes, codes.astype(np.min_scalar_type(codes.max())))
+        return self._codes.take(spellings)
+
+
+def _plain(cells: pl.Series) -> pl.DataFrame:
     """Each allele in one spelling, with ``0`` for a missing call; and whether the cell has a known form."""
     cell = pl.first().str.strip_chars().str.to_uppercase()
     uncalled = pl.when(cell.is_in(_UNCALLED)).then(pl.lit("0"))
     plain = pl.coalesce(uncalled, cell.str.extract(_NUMBERED), cell.str.extract(_HASH))
-    distinct = Register()
-    positions = distinct.positions(Packed(cells))[:, 0]
-    forms = distinct.names.to_frame().select(plain=plain.fill_null(cell), known=plain.is_not_null())[positions]
-    return forms["plain"], forms["known"]
+    return cells.to_frame().select(plain=plain.fill_null(cell), known=plain.is_not_null())

@@ -9,11 +9,12 @@ import polars as pl
 
 from ..engine.arrays import Array
 from ..errors import InputError
+from .batch import Batch
 from .cells import NAME_HEADING
 from .conditions import Conditions
 from .objects import names_for
 from .request import Request, counted, listed
-from .sheet import Batch, Result, Sheet
+from .sheet import Result, Sheet
 
 _TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
 

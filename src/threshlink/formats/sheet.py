@@ -3,16 +3,12 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, TypeVar
 
-import numpy as np
-import polars as pl
-
-from ..engine.arrays import Array
 from ..errors import InputError
-from .cells import MISSING, meant_as_number, numbers
+from .batch import Batch
+from .cells import MISSING, meant_as_number
 from .request import listed
 
 Result = TypeVar("Result")
@@ -39,7 +35,7 @@ class Sheet(ABC):
     decimal_comma = False
 
     @abstractmethod
-    def batches(self, columns: Sequence[int], work: Callable[["Batch"], Result]) -> Iterator[Result]:
+    def batches(self, columns: Sequence[int], work: Callable[[Batch], Result]) -> Iterator[Result]:
         """Yield ``work(batch)`` for some columns of the rows below the header, in order."""
 
     @abstractmethod
@@ -104,60 +100,3 @@ def content_of(cells: Sequence[str]) -> Content:
     if not filled:
         return "nothing"
     return "numbers" if 2 * sum(map(meant_as_number, filled)) >= len(filled) else "text"
-
-
-@dataclass(frozen=True)
-class Batch:
-    """Some rows of a sheet. The frame's columns are named by their indices."""
-
-    sheet: Sheet
-    frame: pl.DataFrame
-    #: Where each row was before any were dropped, and the words for such a place.
-    origins: Array
-    describe: Callable[[int], str]
-    #: False where it is known that no cell has spaces around it.
-    padded: bool = True
-
-    def __len__(self) -> int:
-        return self.frame.height
-
-    def keep(self, rows: Array) -> "Batch":
-        return self if rows.all() else replace(self, frame=self.frame.filter(rows), origins=self.origins[rows])
-
-    def as_text(self) -> "Batch":
-        return replace(self, frame=self.frame.cast(pl.String))
-
-    def place(self, row: int, column: int) -> str:
-        return f"{self.describe(int(self.origins[row]))}, column {self.sheet.title(column)!r}"
-
-    def place_among(self, columns: Sequence[int], at: int) -> str:
-        """The place of a cell of `cells`."""
-        return self.place(at % len(self), columns[at // len(self)])
-
-    def cells(self, columns: Sequence[int]) -> pl.Series:
-        """One column after the other, as they are written."""
-        return pl.concat([self.frame[str(column)].cast(pl.String) for column in columns])
-
-    def text(self, column: int) -> pl.Series:
-        """A column without spaces around its cells, and null where it is blank."""
-        cells = self.cells([column]).str.strip_chars() if self.padded else self.cells([column])
-        return cells.replace("", None) if cells.str.len_bytes().min() == 0 else cells
-
-    def names(self, column: int) -> pl.Series:
-        """`text` of a column that must not be blank."""
-        if (names := self.text(column)).has_nulls():
-            raise InputError(f"{self.place(names.is_null().arg_true()[0], column)}: the name is missing")
-        return names
-
-    def numbers(self, columns: Sequence[int], needed: bool = True, advice: str = "") -> Array:
-        """A matrix of some columns. A missing value is an error if all are needed, and otherwise NaN."""
-        chosen = self.frame[list(map(str, columns))]
-        if all(dtype.is_numeric() or dtype == pl.Boolean for dtype in set(chosen.dtypes)):
-            values = chosen.cast({pl.Decimal: pl.Float64, pl.Boolean: pl.UInt8, pl.Int128: pl.Float64}).to_numpy()
-        else:
-            values = numbers(self.cells(columns), self.sheet.decimal_comma, lambda at: self.place_among(columns, at))
-            values = values.reshape(len(columns), len(self)).T
-        if needed and values.size and np.isnan(values.min()):
-            row, column = np.argwhere(np.isnan(values))[0]
-            raise InputError(f"{self.place(row, columns[column])}: the value is missing{advice}")
-        return values

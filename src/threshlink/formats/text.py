@@ -13,6 +13,8 @@ Result = TypeVar("Result")
 
 #: A block of this size stays in the processor's cache while it is cut up.
 BLOCK_BYTES = 2 * 2**20
+#: A file of this size is clustered by the kernels, so those that parse it cost little more to load.
+_BLOCKS_FOR_KERNELS = 8
 #: A quote that is still open after so many lines is taken to be part of the text.
 _MOST_LINES_IN_QUOTES = 1000
 
@@ -37,6 +39,10 @@ class Text:
                         break
                 found.append(range(start, file.tell()))
         return found
+
+    @property
+    def is_large(self) -> bool:
+        return len(self.spans) >= _BLOCKS_FOR_KERNELS
 
     def block(self, span: range) -> bytes:
         """Lines that end in ``\\n``, with each accent composed with its letter, so that a name has one spelling."""

@@ -39,18 +39,18 @@ def _as_text(column: Any) -> Any:
 
 def _encode(u: Any, v: Any, names: tuple[str, ...] | None) -> tuple[Array, Array, Any]:
     """Turn two columns of names into positions: in ``names``, or else in order of first appearance."""
-    from .register import Packed, Register
+    from .register import Cells, Register
 
     register, parts = Register(names or ()), []
     for rows in spans(len(u), _NAMES_AT_ONCE):
         ends = _as_text(u[rows]), _as_text(v[rows])
         if lacking := [np.argmax(end.is_null().to_numpy()) for end in ends if end.has_nulls()]:
             raise InputError(f"pair {rows.start + min(lacking)} lacks the name of an object")
-        parts.append(register.positions(Packed(*ends)))
-    if names is not None and len(register.names) > len(names):
-        raise InputError(f"{register.names[len(names)]!r} is in a pair, but not among the names")
+        parts.append(register.positions(Cells.of(*ends)).reshape(-1, 2))
+    if names is not None and (strangers := register.names(len(names))):
+        raise InputError(f"{strangers[0]!r} is in a pair, but not among the names")
     positions = np.concatenate(parts)
-    return positions[:, 0], positions[:, 1], register.names
+    return positions[:, 0], positions[:, 1], names or register.names()
 
 
 def _sort_order(keys: Array) -> Array:

@@ -4,80 +4,110 @@ Polars' own categorical type takes several times as long for a million names.
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from ..engine.arrays import Array
-from ..engine.interning import intern
+from ..engine.warmup import stay_plain
 from ..errors import InputError
 from ..forks import polars_in_doubt
 
+#: Kernels read a text in words, and so up to this far beyond its end.
+SPARE = bytes(8)
 
-class Packed:
-    """Columns of names without nulls, row by row, in the form that the kernel reads. Any thread may make one."""
 
-    def __init__(self, *columns: pl.Series) -> None:
-        self.width, self.names = len(columns), pl.concat(columns)
+class Cells(NamedTuple):
+    """Pieces of UTF-8 text, by their first bytes and their sizes in a larger one that ends with `SPARE`."""
+
+    text: Array
+    starts: Array
+    sizes: Array
+
+    @classmethod
+    def of(cls, *columns: pl.Series) -> "Cells":
+        """Columns of text without nulls, row by row."""
+        cells = pl.concat(columns)
         if polars_in_doubt():
-            encoded = [name.encode() for name in self.names]
-            text, lengths = b"".join(encoded), np.fromiter(map(len, encoded), np.int64)
+            encoded = [cell.encode() for cell in cells]
+            text, sizes = b"".join(encoded), np.fromiter(map(len, encoded), np.int64)
         else:
-            text, lengths = self.names.str.join("").cast(pl.Binary).item(), self.names.str.len_bytes().to_numpy()
-        tags, sizes = (self.names.hash().to_numpy() >> 33).view(np.int64), lengths.astype(np.int64)
-        #: The hash, the first byte and the size of each name.
-        self.places = [
-            np.column_stack(np.split(values, self.width)).ravel() for values in (tags, sizes.cumsum() - sizes, sizes)
-        ]
-        self.text = np.frombuffer(text + bytes(16 - len(text) % 8), "<u8")
+            text, sizes = cells.str.join("").cast(pl.Binary).item(), cells.str.len_bytes().to_numpy().astype(np.int64)
+        places = (values.reshape(len(columns), -1).T.ravel() for values in (sizes.cumsum() - sizes, sizes))
+        return cls(np.frombuffer(text + SPARE, np.uint8), *places)
+
+    def joined(self, mark: int) -> Array:
+        """The bytes of each cell, followed by a mark."""
+        from ..engine.interning import join_cells
+
+        join_cells(*self, mark, joined := np.empty(self.sizes.sum() + len(self.sizes), np.uint8))
+        return joined
 
 
 class Register:
-    """The names seen so far.
+    """The names seen so far: in a dictionary while they are few, and then in the kernels' hash table.
 
     Examples
     --------
     >>> register = Register()
-    >>> register.positions(Packed(pl.Series(["b", "a"]), pl.Series(["c", "b"]))).tolist(), register.names.to_list()
-    ([[0, 1], [2, 0]], ['b', 'c', 'a'])
+    >>> register.positions(Cells.of(pl.Series(["b", "a"]), pl.Series(["c", "b"]))).tolist(), register.names()
+    ([0, 1, 2, 0], ['b', 'c', 'a'])
     """
 
     def __init__(self, names: Sequence[str] | pl.Series = ()) -> None:
-        self._parts, self._count, self._used = [pl.Series(dtype=pl.String)], 0, 0
-        self._slots, self._store = np.empty(0, np.int64), np.empty(0, np.uint64)
+        self._few: dict[bytes, int] = {}
+        self._table: _Table | None = None
         if len(names):
-            self.positions(Packed(pl.Series(values=names, dtype=pl.String)))
+            self.positions(Cells.of(pl.Series(values=names, dtype=pl.String)))
 
-    @property
-    def names(self) -> pl.Series:
-        self._parts = [pl.concat(self._parts, rechunk=True)]
-        return self._parts[0]
+    def names(self, start: int = 0) -> list[str]:
+        """Those from a position on."""
+        return [name.decode() for name in list(self._few)[start:]] if self._table is None else self._table.names(start)
 
-    def positions(self, batch: Packed) -> Array:
-        """The position of each name, in the shape of the columns. New names go to the end."""
-        most, words = self._count + len(batch.names), self._used + 3 * len(batch.names) + len(batch.text) + 3
-        if words >= 2**32:
+    def positions(self, cells: Cells) -> Array:
+        """The position of each name. New names go to the end."""
+        if self._table is None:
+            if stay_plain(len(cells.starts)):
+                text, few, ends = cells.text.tobytes(), self._few, cells.starts + cells.sizes
+                pieces = map(slice, cells.starts.tolist(), ends.tolist())
+                return np.array([few.setdefault(text[piece], len(few)) for piece in pieces], np.int32)
+            known, self._table = pl.Series(self.names(), dtype=pl.String), _Table()
+            self._table.positions(Cells.of(known))
+        return self._table.positions(cells)
+
+
+class _Table:
+    def __init__(self) -> None:
+        self._slots, self._store, self._tally = np.empty(0, np.int64), np.empty(0, np.int64), np.zeros(2, np.int64)
+        #: The position and the record of the first name that has not been asked for.
+        self._unread = 0, 0
+
+    def names(self, start: int) -> list[str]:
+        from ..engine.interning import locate_records
+
+        (count, used), (first, record) = self._tally.tolist(), self._unread
+        first, record = (first, record) if first <= start else (0, 0)
+        starts, sizes = np.empty((2, count - first), np.int64)
+        locate_records(self._store, record, starts, sizes)
+        self._unread, text = (count, used), self._store.view(np.uint8)
+        text.setflags(write=False)
+        # No UTF-8 text holds the byte 255.
+        joined = Cells(text, starts[start - first :], sizes[start - first :]).joined(255)
+        return str(joined.data, errors="surrogateescape").split("\udcff")[:-1]
+
+    def positions(self, cells: Cells) -> Array:
+        from ..engine.interning import LOW_HALF, hash_names, intern, move_entries
+
+        (count, used), size = self._tally.tolist(), len(cells.starts)
+        if (words := used + 2 * size + int(cells.sizes.sum()) // 8) > LOW_HALF:
             raise InputError("the names take more than 32GB")
         if len(self._store) < words:
-            self._store = np.concatenate([self._store[: self._used], np.empty(words, np.uint64)])
-        if 3 * len(self._slots) <= 4 * most:
-            self._spread(1 << (2 * most).bit_length())
-        table = self._slots, self._store, self._used, self._count
-        positions, new, self._used = intern(*batch.places, batch.text, *table)
-        if len(new):
-            rows, columns = np.divmod(new, batch.width)
-            # The sum is a copy, which lets the rest of the batch be freed.
-            self._parts.append(batch.names.gather(columns * (len(batch.names) // batch.width) + rows) + "")
-            self._count += len(new)
-        return positions.reshape(-1, batch.width)
-
-    def _spread(self, size: int) -> None:
-        """Move the entries to a larger table."""
-        waiting, self._slots = self._slots[self._slots >= 0], np.full(size, -1, np.int64)
-        slots = waiting >> 32
-        while len(waiting):
-            slots &= size - 1
-            free = self._slots[slots] < 0
-            self._slots[slots[free]] = waiting[free]
-            beaten = self._slots[slots] != waiting
-            waiting, slots = waiting[beaten], slots[beaten] + 1
+            store, self._store = self._store, np.empty(2 * words, np.int64)
+            self._store[:used] = store[:used]
+        if 2 * len(self._slots) <= 3 * (count + size):
+            slots, self._slots = self._slots, np.full(1 << (2 * (count + size)).bit_length(), -1, np.int64)
+            move_entries(slots, self._slots)
+        hash_names(*cells, hashes := np.empty(size, np.int64))
+        intern(*cells, hashes, self._slots, self._store, self._tally, positions := np.empty(size, np.int32))
+        return positions
