@@ -129,7 +129,7 @@ def test_a_bad_list_is_refused_with_its_place(tmp_path, content, options, messag
 def test_streaming_and_row_order_change_no_cluster(tmp_path, monkeypatch, rule, similarity, container):
     monkeypatch.setattr(text, "BLOCK_BYTES", 500)
     monkeypatch.setattr(parquet, "_BATCH_CELLS", 1)
-    monkeypatch.setattr(pairs, "_IN_MEMORY", 1000)
+    monkeypatch.setattr(pairs, "_PART_ROWS", 300)
     random, height = np.random.default_rng(2), 18 if similarity else 2
     u, v = (np.char.add("n", ends.astype(str)) for ends in random.integers(90, size=(2, 2500)))
     frame = pl.DataFrame({"a": u, "b": v, "weight": random.integers(21, size=len(u))})

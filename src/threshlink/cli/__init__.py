@@ -1,14 +1,15 @@
 """The command line: one module for each command, and one place where mistakes become messages."""
 
+import atexit
+import gc
 import os
-import re
 import sys
 from collections.abc import Sequence
 
 from cyclopts import App, CycloptsError, Parameter
 
 from ..errors import InputError
-from .options import remark
+from .messages import remark, with_flags
 
 #: Each is the function of that name in the module of that name, which is imported only when it is needed.
 COMMANDS = {
@@ -18,35 +19,6 @@ COMMANDS = {
     "plot": "Draw the tree.",
     "explore": "Write a page on which to move the threshold.",
 }
-
-_KEYWORDS = "columns|format|max_height|memory|method|metric|names|objects|sheet|symmetrize|threads|ties|where"
-#: The library's keywords in a message, and the flags that stand for them. The first leaves quoted names as they are.
-_FLAGS = re.compile(
-    rf"""(?<!\w)(?:'[^']*'|(?P<switch>similarity|standardize)=(?P<on>True|False)|(?P<k>k)=(?=\d)
-    |(?P<valued>{_KEYWORDS})=(?:\.\.\.|"(?P<value>[\w-]+)")?
-    |(?P<bare>max_height|(?<=set\ )symmetrize|(?:{_KEYWORDS}|p)(?=\ must\ be)))""",
-    re.VERBOSE,
-)
-
-
-def _as_flag(match: re.Match[str]) -> str:
-    if match["switch"]:
-        return f"--{match['switch']}" if match["on"] == "True" else f"--no-{match['switch']}"
-    if match["k"]:
-        return "-k "
-    if keyword := match["valued"] or match["bare"]:
-        gap = " " if match["value"] or match[0].endswith("=") else ""
-        return f"--{keyword.replace('_', '-')}{gap}{match['value'] or ''}"
-    return match[0]
-
-
-def with_flags(message: str) -> str:
-    """A message of the library, with its keywords as flags.
-
-    >>> with_flags("'k=2' is too far: the work stopped at max_height=5; set similarity=True")
-    "'k=2' is too far: the work stopped at --max-height 5; set --similarity"
-    """
-    return _FLAGS.sub(_as_flag, message)
 
 
 def _app() -> App:
@@ -81,6 +53,9 @@ def _drop_unwritable_output() -> None:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run one command. The exit status is 1 after a mistake, 2 after wrong usage, and 130 after Ctrl-C."""
+    if arguments is None:  # the process is ours, and would spend a tenth of a short run in looking for cycles
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
     try:
         _app()(sys.argv[1:] if arguments is None else arguments)
         sys.stdout.flush()

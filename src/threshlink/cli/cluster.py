@@ -22,7 +22,8 @@ from ..formats.writing import NEWICK, SAVED_TREE, extension, table_writer, write
 from ..inputs import Data
 from ..view.canvas import figure_format
 from ..view.levels import plot_levels
-from .options import LINKING, READING, Counts, File, Heights, Linking, Reading, remark
+from .messages import remark
+from .options import LINKING, READING, Counts, File, Heights, Linking, Reading
 from .outputs import Fill, check_targets, saved_by, write_all
 
 Switch = Annotated[bool, Parameter(show_default=False)]

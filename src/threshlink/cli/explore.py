@@ -9,7 +9,8 @@ from cyclopts import Parameter
 from ..errors import InputError
 from ..view.explorer import MOST_DRAWN
 from ..view.explorer import explore as make_page
-from .options import LINKING, READING, File, Linking, Reading, remark
+from .messages import remark
+from .options import LINKING, READING, File, Linking, Reading
 from .viewing import COLOURING, Colouring, Height, check_output
 
 

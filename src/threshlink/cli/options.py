@@ -4,7 +4,6 @@ A command takes them as ``def name(file: File, /, *, reading: Reading = READING,
 """
 
 import math
-import sys
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Annotated, Literal
@@ -17,14 +16,10 @@ from ..formats.reading import read_file
 from ..formats.request import Format, Request
 from ..inputs import Data
 from ..linkage import linkage
+from .messages import remark, with_flags
 
 _READING = Group("Reading FILE", sort_key=10)
 _LINKING = Group("Linking", sort_key=5)
-
-
-def remark(text: str) -> None:
-    """Tell the user something on standard error, which keeps standard output for the result."""
-    print(f"threshlink: {text}", file=sys.stderr)
 
 
 def _items(_: object, tokens: Sequence[Token]) -> tuple[str, ...]:
@@ -118,7 +113,7 @@ class Reading:
     def read_or_load(self, file: str, max_height: float | None = None) -> Data | Dendrogram:
         """The data in a file, or the tree if it is a saved one. Pairs beyond ``max_height`` may be left out."""
         found, how = read_file(file, Request(**asdict(self), max_height=max_height))
-        remark(how)
+        remark(with_flags(how))
         return found
 
     def read(self, file: str, max_height: float | None = None) -> Data:

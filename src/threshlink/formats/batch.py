@@ -13,7 +13,9 @@ from ..errors import InputError
 from ..inputs.register import SPARE, Cells
 from .cells import as_column, numbers, numbers_in
 
-_LINE_END, _SPACE, _QUOTE, _TILDE = b'\n "~'
+_LINE_END, _QUOTE = b'\n"'
+#: Whether a byte is surely neither the first nor the last of any kind of space.
+_VISIBLE = ~np.isin(np.arange(256), [*range(33), *b"\xc2\xe1\xe2\xe3", *range(0x80, 0xB0)])
 
 
 @dataclass(frozen=True)
@@ -124,7 +126,7 @@ class Located(Batch):
             if 2 * np.count_nonzero(quoted) != np.count_nonzero(text == _QUOTE):
                 return None
             starts, ends = starts + quoted, ends - quoted
-        if not _visible(text[starts[:, 0]]) or (starts[:, 0] == ends[:, 0]).any():
+        if not _VISIBLE.take(text[starts[:, 0]]).all() or (starts[:, 0] == ends[:, 0]).any():
             return None
         return cls(np.arange(rows), *common, text, mark, starts, ends)  # type: ignore[arg-type, call-arg]
 
@@ -139,7 +141,7 @@ class Located(Batch):
 
     def name_cells(self, columns: Sequence[int]) -> Cells:
         text, starts, sizes = cells = self.cells(columns)
-        trimmed = sizes.all() and _visible(text.take(starts)) and _visible(text.take(starts + sizes - 1))
+        trimmed = sizes.all() and all(_VISIBLE.take(text.take(edge)).all() for edge in (starts, starts + sizes - 1))
         return cells if trimmed else super().name_cells(columns)
 
     def _column(self, column: int) -> pl.Series:
@@ -151,7 +153,3 @@ class Located(Batch):
 
         text, count = self.cells(columns).joined(self.mark), len(self) * len(columns)
         return numbers_in(text.data, self.mark, count, self.decimal_comma, place, large=True).reshape(-1, len(columns))
-
-
-def _visible(characters: Array) -> bool:
-    return bool(characters.min(initial=_TILDE) > _SPACE and characters.max(initial=0) <= _TILDE)

@@ -16,9 +16,6 @@ from .request import counted
 from .sheet import Result, Sheet, content_of
 from .text import Text, single_spaced, split_lines
 
-#: Each column of each batch has a cost of its own, so a table of very many takes larger batches still.
-_BATCH_BLOCKS = 1
-
 
 class Delimited(Sheet):
     """``header=True`` says that there is one; otherwise the content tells."""
@@ -73,8 +70,8 @@ class Delimited(Sheet):
         return sum(1 for _ in islice(filled, most + 1))
 
     def batches(self, columns: Sequence[int], work: Callable[[Batch], Result]) -> Iterator[Result]:
-        blocks = _BATCH_BLOCKS * (1 + len(columns) // 2000)
-        return self.text.each(lambda span: work(self._batch(span, sorted(set(columns)))), blocks)
+        chosen = sorted(set(columns))
+        return self.text.each(lambda span: work(self._batch(span, chosen)))
 
     def _batch(self, span: range, columns: list[int]) -> Batch:
         block, above = self.text.block(span), 0

@@ -1,16 +1,16 @@
 """A list of pairs: two names and a value in each row."""
 
-import math
 import pickle
 import re
 import tempfile
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from contextlib import nullcontext
 from typing import IO, NamedTuple
 
 import numpy as np
 
 from ..engine.arrays import Array
+from ..engine.runtime import spans
 from ..errors import InputError
 from ..inputs import Graph
 from ..inputs.frames import precision_of
@@ -24,7 +24,7 @@ from .pair_columns import PairColumns, pair_columns
 from .request import FOR_PAIRS, Found, Request, counted
 from .sheet import Sheet
 
-_IN_MEMORY = 160 * 2**20
+_PART_ROWS, _ROWS_AT_ONCE = 2**24, 2**20
 _ADVICE = "; write inf for a pair that is never linked, or drop such rows with where=..."
 
 
@@ -33,8 +33,8 @@ class Pairs(NamedTuple):
     v: Array
     value: Array
 
-    def take(self, rows: Array) -> "Pairs":
-        return self if rows.all() else Pairs(*(column[rows] for column in self))
+    def take(self, rows: Array | slice) -> "Pairs":
+        return Pairs(*(column[rows] for column in self))
 
     def keys(self) -> Array:
         """One number for each pair, whichever end comes first."""
@@ -42,27 +42,35 @@ class Pairs(NamedTuple):
 
 
 def _joined(parts: list[Pairs]) -> Pairs:
-    return Pairs(*map(np.concatenate, zip(*parts, strict=True))) if parts else Pairs(*np.empty((3, 0), np.int32))
+    return parts[0] if len(parts) == 1 else Pairs(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 class _Spool:
-    """Batches of pairs that can be gone through repeatedly. Those beyond so many bytes wait in a temporary file."""
+    """Pairs that can be gone through repeatedly, in parts. Full parts wait in a file, if there is one."""
 
-    def __init__(self, file: IO[bytes], room: float) -> None:
-        self._file, self._room, self._written = file, room, 0
-        self._held: list[Pairs] = []
+    def __init__(self, file: IO[bytes] | None) -> None:
+        self._file, self._written = file, 0
+        self._full: list[Pairs] = []
+        self._room, self._used = Pairs(*np.empty((3, 0), np.int32)), 0
 
     def append(self, pairs: Pairs) -> None:
-        self._room -= sum(column.nbytes for column in pairs)
-        if self._room >= 0:
-            self._held.append(pairs)
-        else:
-            pickle.dump(pairs, self._file, pickle.HIGHEST_PROTOCOL)
-            self._written += 1
+        if self._used + len(pairs.u) > len(self._room.u):
+            if self._used and self._file:
+                pickle.dump(self._room.take(slice(self._used)), self._file, pickle.HIGHEST_PROTOCOL)
+                self._written += 1
+            elif self._used:
+                self._full.append(self._room.take(slice(self._used)))
+            size = max(len(pairs.u), _PART_ROWS)  # pages that are never written take no memory
+            self._room, self._used = Pairs(*(np.empty(size, column.dtype) for column in pairs)), 0
+        for room, column in zip(self._room, pairs, strict=True):
+            room[self._used : self._used + len(column)] = column
+        self._used += len(pairs.u)
 
     def __iter__(self) -> Iterator[Pairs]:
-        self._file.seek(0)
-        return chain(self._held, (pickle.load(self._file) for _ in range(self._written)))
+        if self._file:
+            self._file.seek(0)
+            yield from (pickle.load(self._file) for _ in range(self._written))
+        yield from (*self._full, self._room.take(slice(self._used)))
 
 
 def read_pairs(sheet: Sheet, request: Request) -> Found:
@@ -71,21 +79,23 @@ def read_pairs(sheet: Sheet, request: Request) -> Found:
     columns = pair_columns(sheet, request)
     objects = None if request.objects is None else read_objects(request.objects)
     register, evidence = Register(objects.names if objects else ()), Evidence(sheet.headings[columns.value])
-    with tempfile.TemporaryFile() as file:
-        parts = _Spool(file, math.inf if request.max_height is None else _IN_MEMORY)
-        rows = met = 0
+    with nullcontext() if request.max_height is None else tempfile.TemporaryFile() as file:
+        parts, rows, met = _Spool(file), 0, 0
         for count, pairs in _numbered(sheet, columns, Conditions(sheet, request.where), register):
             selves = pairs.u == pairs.v
-            parts.append(others := pairs.take(~selves))
+            parts.append(others := pairs.take(~selves) if selves.any() else pairs)
             evidence.add(pairs.value[selves], others.value)
             rows, met = rows + count, met + len(selves)
         _check_names(sheet, columns, names := register.names(), objects)
         meaning = evidence.meaning(request.similarity)
-        pairs = _joined(_near(parts, meaning.similarity, request.max_height))
+        farthest = evidence.others.low if meaning.similarity else evidence.others.high
+        scale = Scale(meaning.similarity)
+        has_far = scale.flip(farthest) > scale.level(request.max_height)
+        pairs = _joined(_near(parts, meaning.similarity, request.max_height) if has_far else list(parts))
     del parts
     rule = request.symmetrize or columns.symmetrize
     graph = Graph(*pairs, names=names, similarity=meaning.similarity, symmetrize=rule)
-    notes = [counted(graph.pair_count, "pair") + ("" if request.max_height is None else " near enough"), meaning.note]
+    notes = [counted(graph.pair_count, "pair") + " near enough" * bool(has_far), meaning.note]
     if len(sheet.headings) > 3:
         notes.append("from the columns " + ", ".join(repr(sheet.title(column)) for column in columns[:3]))
     if columns.symmetrize and not request.symmetrize:
@@ -128,12 +138,13 @@ def _near(parts: Iterable[Pairs], similarity: bool, height: float | None) -> lis
         scale = Scale(similarity, precision_of(part.value))
         return ~(scale.flip(part.value.astype(np.float64, copy=False)) > scale.level(height))
 
-    if all(within(part).all() for part in parts):
-        return list(parts)
-    near = [part.take(within(part)) for part in parts]
+    def pieces() -> Iterator[Pairs]:
+        return (part.take(rows) for part in parts for rows in spans(len(part.u), _ROWS_AT_ONCE))
+
+    near = [part.take(within(part)) for part in pieces()]
     keys = np.concatenate([[np.iinfo(np.int64).max], *(part.keys() for part in near)])
     keys.sort()
-    for part in parts:
+    for part in pieces():
         far = part.take(~within(part))
         # Sorted keys are found many times faster, and most lists have none to find.
         wanted = np.sort(far_keys := far.keys())

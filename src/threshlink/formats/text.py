@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
-from ..engine.runtime import Runtime, spans
+from ..engine.runtime import Runtime
 from ..errors import InputError
 
 Result = TypeVar("Result")
@@ -66,10 +66,9 @@ class Text:
         for span in self.spans:
             yield from (line.decode() + "\n" for line in split_lines(self.block(span)))
 
-    def each(self, work: Callable[[range], Result], blocks: int = 1) -> Iterator[Result]:
-        """Yield ``work(span)`` for so many blocks at a time, in order, computed on the threads."""
-        groups = [self.spans[some] for some in spans(len(self.spans), blocks)]
-        return self.runtime.each(work, [range(group[0].start, group[-1].stop) for group in groups], "Reading")
+    def each(self, work: Callable[[range], Result]) -> Iterator[Result]:
+        """Yield ``work(span)`` for each block in order, computed on the threads."""
+        return self.runtime.each(work, self.spans, "Reading")
 
 
 def split_lines(block: bytes) -> Iterator[bytes]:
