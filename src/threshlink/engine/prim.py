@@ -12,7 +12,7 @@ from .source import Source, check, read_only
 from .stored import Stored, place_of, read_row
 
 _STEP_VALUES = 10_000_000
-_LAST = np.iinfo(np.int32).max
+_LAST = np.iinfo(np.int64).max
 #: The rows of the integers, each by place: an object, its rank, the rank of the nearest added object, and that object.
 #: The last row holds the object of each rank.
 _OBJECT, _RANK, _NEAR_RANK, _NEAREST, _OF_RANK = range(5)
@@ -31,17 +31,26 @@ def _offer(levels: Array, newest_rank: int, gaps: Array, near_rank: Array) -> fl
 
 
 @helper
+def _places(gaps: Array, least: float) -> tuple[int, int]:
+    """How many gaps are the least, and the sum of their places."""
+    count = total = 0
+    for at in range(len(gaps)):
+        count += gaps[at] == least
+        total += at if gaps[at] == least else 0
+    return count, total
+
+
+@helper
 def _first_edge(least: float, gaps: Array, ranks: Array, near_rank: Array) -> int:
     """The rank of the object whose edge the tie rule takes first.
 
     Where the lower rank is an object's own, it identifies it. Otherwise the edges share their added end.
     """
-    low = own = np.int32(_LAST)
+    first = _LAST
     for at in range(len(gaps)):
-        low = min(low, min(ranks[at], near_rank[at]) if gaps[at] == least else np.int32(_LAST))
-    for at in range(len(gaps)):
-        own = min(own, ranks[at] if (gaps[at] == least) & (min(ranks[at], near_rank[at]) == low) else np.int32(_LAST))
-    return own
+        key = np.int64(min(ranks[at], near_rank[at])) << 32 | ranks[at]
+        first = min(first, key if gaps[at] == least else _LAST)
+    return first & 0xFFFFFFFF
 
 
 @helper
@@ -71,11 +80,13 @@ def _grow(
         unusable = read_row(matrix, newest, others, reals[1])
         if unusable >= 0:
             return newest, unusable
-        least, place = _offer(reals[1], rank[newest], gaps, near_rank), 0
-        if like_scipy:
+        least = _offer(reals[1], rank[newest], gaps, near_rank)
+        count, place = _places(gaps, least)
+        if count > 1 and like_scipy:
+            place = 0
             while gaps[place] > least:
                 place += 1
-        else:
+        elif count > 1:
             place = place_of(others, of_rank[_first_edge(least, gaps, ranks, near_rank)])
         integers[_NEAREST, step] = newest if like_scipy else of_rank[near_rank[place]]
         for row in others, ranks, near_rank:

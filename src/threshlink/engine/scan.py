@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .arrays import LAST_LEVEL, NO_EDGES, Array, Edges, join, take
-from .intrinsics import LANES, below, lowest_bit, ranked, within
+from .intrinsics import LANES, below, greater, lowest_bit, ranked, within
 from .jit import bare_kernel, helper
 from .runtime import Runtime
 from .source import Job, Source, Tile, check
@@ -58,7 +58,7 @@ def _column_bounds(bounds: Bounds, group: int, start: int, column_value: Array, 
         bridge = np.uint64(bridges[np.uint64(groups[at])])
         value, rank = bounds.bridge_value[bridge], bounds.bridge_rank[bridge]
         is_own = _is_within(value, rank, own[at], tie_rank[at])
-        column_value[at], column_rank[at] = own[at] if is_own else value, tie_rank[at] if is_own else rank
+        column_value[at], column_rank[at] = greater(own[at], value), rank + is_own * (tie_rank[at] - rank)
 
 
 @bare_kernel

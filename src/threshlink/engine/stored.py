@@ -14,6 +14,7 @@ from .source import Job, Source, Tile, check, read_only
 
 _PATCH = 128
 _AHEAD = 48
+_CACHED_VALUES = 2**19
 _condensed_offsets = lru_cache(maxsize=4)(row_offsets)
 
 
@@ -37,9 +38,12 @@ def read_row(matrix: Any, member: int, others: Array, out: Array) -> int:
     if square:
         for at in range(split):
             out[at] = sign * values[np.uint64(offset + others[at])]
-    else:
-        for at in range(split):  # down a column, every value is in another cache line
-            prefetch(values, offsets[np.uint64(others[np.uint64(min(at + _AHEAD, split - 1))])] + member)
+    else:  # down a column, every value is in another cache line
+        ahead = others[_AHEAD:split] if len(values) > _CACHED_VALUES else others[:0]
+        for at in range(len(ahead)):
+            prefetch(values, offsets[np.uint64(ahead[at])] + member)
+            out[at] = sign * values[np.uint64(offsets[np.uint64(others[at])] + member)]
+        for at in range(np.uint64(len(ahead)), np.uint64(split)):
             out[at] = sign * values[np.uint64(offsets[np.uint64(others[at])] + member)]
     if is_listed:
         out[split] = np.inf
