@@ -67,6 +67,7 @@ def engine(request, monkeypatch):
     monkeypatch.setitem(tl.linkage.__globals__, "stay_plain", lambda steps: name == "walk")
     if name in ("stages", "unstored", "few rows"):
         monkeypatch.setattr(routes, "_PRIM_OBJECTS", 0)
+        monkeypatch.setattr(routes, "_CHAIN_OBJECTS", 0)
         monkeypatch.setattr(routes, "_TINY", 0)
         monkeypatch.setattr(routes, "DENSE_CLUSTERS", 0)
         monkeypatch.setattr(sources, "_ESTIMATES_PAY", 0)

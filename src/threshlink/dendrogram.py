@@ -1,7 +1,7 @@
 """The result of a clustering."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from numbers import Integral
@@ -19,11 +19,11 @@ from .scale import Scale
 
 
 def _frozen(array: Array) -> Array:
-    array.setflags(write=False)
+    array.setflags(False)  # type: ignore[call-arg]  # a keyword takes three times as long
     return array
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, init=False, eq=False, repr=False)
 class Dendrogram:
     """An immutable hierarchy of clusters, as `linkage` and `load` return it.
 
@@ -59,11 +59,29 @@ class Dendrogram:
     children: Array = field(init=False)
     sizes: Array = field(init=False)
 
-    def __post_init__(self) -> None:
-        children, sizes = np.empty((self.n - 1, 2), np.int32), np.empty(self.n - 1, np.int32)
-        if not numbering.number(_frozen(self.rank), _frozen(self.pairs), children, sizes):
+    def __init__(
+        self,
+        method: str,
+        names: tuple[str, ...] | None,
+        heights: Array,
+        pairs: Array,
+        rank: Array,
+        scale: Scale,
+        max_height: float | None,
+        unique_below: "float | Callable[[Dendrogram], float]",
+    ) -> None:
+        children, sizes = np.empty((len(rank) - 1, 2), np.int32), np.empty(len(rank) - 1, np.int32)
+        if not numbering.number(_frozen(rank), _frozen(pairs), children, sizes):
             raise InputError("the merges do not form a tree")
-        vars(self).update(children=_frozen(children), sizes=_frozen(sizes), heights=_frozen(self.heights))
+        parts = vars(self)
+        parts.update(method=method, names=names, heights=_frozen(heights), pairs=pairs, rank=rank, scale=scale)
+        parts.update(max_height=max_height, children=_frozen(children), sizes=_frozen(sizes))
+        parts["_find_unique_below" if callable(unique_below) else "unique_below"] = unique_below
+
+    def __getattr__(self, name: str) -> Any:
+        if name != "unique_below":
+            raise AttributeError(f"'Dendrogram' object has no attribute {name!r}", name=name, obj=self)
+        return vars(self).setdefault(name, vars(self)["_find_unique_below"](self))
 
     @property
     def n(self) -> int:
@@ -149,7 +167,7 @@ class Dendrogram:
     def cophenetic(self) -> Array:
         """The height at which each pair joins, as a condensed matrix: ``inf`` (``-inf`` for similarities) if never."""
         n = self.n
-        gaps = self._closed(self.levels)[self.joins]
+        gaps = np.append(self.levels, math.inf)[np.minimum(self.joins, len(self.levels))]
         result, row = np.empty(n * (n - 1) // 2), np.empty(n)
         positions, done = self.starts[:n].astype(np.intp), 0
         for member, position in enumerate(positions[:-1].tolist()):
@@ -202,18 +220,14 @@ class Dendrogram:
     def _parts(self) -> dict[str, Any]:
         return {part.name: getattr(self, part.name) for part in fields(self) if part.init}
 
-    def _closed(self, levels: Array) -> Array:
-        return levels if len(levels) == self.n - 1 else np.append(levels, np.full(self.n - 1 - len(levels), math.inf))
-
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         """SciPy's linkage matrix, in which a forest is closed at ``inf``.
 
         SciPy knows only distances, so similarities appear as their drop from the first merge.
         """
-        matrix = np.empty((self.n - 1, 4))
-        left, right = self.children.T
-        matrix[:, 0], matrix[:, 1], matrix[:, 3] = np.minimum(left, right), np.maximum(left, right), self.sizes
-        matrix[:, 2] = self._closed(self.levels - self.levels[:1] if self.similarity else self.levels)
+        matrix = np.empty((len(self.sizes), 4))
+        levels = _frozen(self.levels - self.levels[:1]) if self.scale.similarity else self.heights
+        numbering.as_matrix(self.children, self.sizes, levels, matrix)
         return matrix if dtype is None else matrix.astype(dtype)
 
     def __reduce__(self) -> tuple[Any, ...]:

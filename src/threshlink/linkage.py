@@ -1,21 +1,30 @@
 """The front door: check the options, run an engine, and build the dendrogram."""
 
+import importlib
 import math
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
 from .dendrogram import Dendrogram
-from .engine.numbering import merge_order
+from .engine.numbering import arrange, merge_order
 from .engine.runtime import Progress, Runtime
 from .engine.walk import walk
 from .engine.warmup import stay_plain
 from .errors import choose
-from .inputs import Data, as_data
+from .inputs import Data, Distances, as_data
 from .ties import first_real_tie
 
 METHODS = ("single", "complete", "average", "weighted", "ward")
 TIES = ("name", "position", "scipy")
+_TINY = 200
+
+
+@cache
+def _routes() -> Any:
+    """The module that loads Numba. An import statement on each call would show in the time of a small job."""
+    return importlib.import_module(".routes", __package__)
 
 
 def is_small(data: Data, runtime: Runtime) -> bool:
@@ -72,17 +81,19 @@ def linkage(
     if method in METHODS[:2] and ties != "scipy" and is_small(data, runtime):
         merges = walk(data.edges(limit), rank, method)
     else:
-        from .routes import find_merges
-
-        merges, in_order = find_merges(data, method, ties == "scipy", rank, limit, runtime)
+        merges, in_order = _routes().find_merges(data, method, ties == "scipy", rank, limit, runtime)
     data.check_merges(merges)
-    order = merges.level.argsort(kind="stable") if in_order else merge_order(merges.a, merges.b, merges.level, rank)
-    pairs = np.empty((len(order), 2), np.int32)
-    pairs[:, 0], pairs[:, 1] = merges.a[order], merges.b[order]
-    heights = scale.flip(merges.level[order] + 0.0)  # adding zero turns -0.0 into 0.0
+    a, b, level, contested = merges
+    order = level.argsort(kind="stable") if in_order else merge_order(a, b, level, rank)
+    pairs, heights = np.empty((len(order), 2), np.int32), np.empty(len(order))
+    arrange(order, a, b, level, scale.sign, pairs, heights)
     stop = None if max_height is None else float(str(max_height))
-    tree = Dendrogram(method, data.names, heights, pairs, rank, scale, stop, scale.flip(math.inf))
-    if len(suspects := merges.contested[order].nonzero()[0]):
-        # The check reads the finished tree, which nobody else has seen yet.
-        vars(tree)["unique_below"] = scale.flip(first_real_tie(data, tree, suspects))
-    return tree
+    tree = partial(Dendrogram, method, data.names, heights, pairs, rank, scale, stop)
+    if method == "single" or not np.count_nonzero(contested):
+        return tree(scale.flip(math.inf))
+    suspects = contested[order].nonzero()[0]
+    if isinstance(data, Distances) and data.n <= _TINY:  # the check would take longer than the clustering
+        return tree(partial(first_real_tie, data.copy(), suspects))
+    found = tree(math.nan)
+    vars(found)["unique_below"] = first_real_tie(data, suspects, found)  # nobody else has seen the tree yet
+    return found

@@ -12,9 +12,9 @@ from .engine.measure import Measured
 from .engine.metrics import Alleles
 from .engine.prim import prim
 from .engine.runtime import Runtime
-from .engine.scan import EDGE_BYTES, at_most, pairs_within
+from .engine.scan import EDGE_BYTES, pairs_within
 from .engine.scipy_order import prim_on_edges
-from .engine.single import candidates, single
+from .engine.single import every_forest, single
 from .engine.source import Source
 from .engine.spatial.boruvka import single_linkage
 from .engine.spatial.choice import suits
@@ -25,8 +25,8 @@ from .errors import InputError
 from .inputs import Data, Graph
 from .sources import exact_source, named, quickest
 
-#: Up to so many objects, single linkage of a stored matrix is quickest by Prim's algorithm.
-_PRIM_OBJECTS = 1500
+#: Up to so many objects, a stored matrix is quickest by Prim's algorithm, or by the dense chain.
+_PRIM_OBJECTS, _CHAIN_OBJECTS = 2400, 2000
 #: Up to so many points, all the distances are computed at once.
 _TINY = 256
 #: The least memory that the passes over tiles take for each object.
@@ -65,19 +65,21 @@ def find_edges(data: Data, level: float, runtime: Runtime) -> Edges:
 
 
 def _up_to(merges: Merges, limit: float) -> Merges:
-    within = merges.level <= min(limit, LAST_LEVEL)
-    return merges if np.count_nonzero(within) == len(within) else take(merges, within)
+    level, limit = merges.level, min(limit, LAST_LEVEL)
+    return take(merges, level <= limit) if len(level) and level.item(level.argmax()) > limit else merges
 
 
 def _has_ties(merges: Merges) -> bool:
     return bool(merges.contested.any() or (np.diff(np.sort(merges.level)) == 0).any())
 
 
-def _is_few(source: Source, method: str, runtime: Runtime) -> bool:
+def _is_few(source: Source, method: str) -> bool:
     """Whether the dense algorithms are the quickest."""
     if method == "single":
         return source.n <= _PRIM_OBJECTS and isinstance(source, Stored)
-    return source.n <= DENSE_CLUSTERS and (isinstance(source, Stored) or not source.is_dear)
+    return (
+        source.n <= _CHAIN_OBJECTS if isinstance(source, Stored) else source.n <= DENSE_CLUSTERS and not source.is_dear
+    )
 
 
 def _dense(source: Source, method: str, like_scipy: bool, rank: Array, limit: float, runtime: Runtime) -> Merges:
@@ -96,8 +98,7 @@ def _stored_if_tiny(source: Source) -> Source:
 
 
 def _of_source(source: Source, method: str, rank: Array, limit: float, runtime: Runtime) -> Merges:
-    source = _stored_if_tiny(source)
-    if isinstance(source, Stored) and _is_few(source, method, runtime):
+    if isinstance(source := _stored_if_tiny(source), Stored) and _is_few(source, method):
         return _dense(source, method, False, rank, limit, runtime)
     # Under missing calls, profiles that differ can be at zero too, and then the tie rule decides who merges first.
     if isinstance(source, Measured) and not isinstance(source.metric, Alleles) and limit >= 0:
@@ -127,7 +128,7 @@ def _of_distinct(source: Source, method: str, rank: Array, limit: float, runtime
 def _in_scipys_order(source: Source, method: str, rank: Array, limit: float, runtime: Runtime) -> Merges:
     """Where no tie can matter, every order gives SciPy's matrix."""
     source = _stored_if_tiny(source)
-    if _is_few(source, method, runtime) or source.n < 64:
+    if _is_few(source, method) or source.n < 64:
         return _dense(source, method, True, rank, limit, runtime)
     if method == "complete" or not isinstance(source, Stored):
         some = np.arange(0, source.n, max(1, source.n // 32), dtype=np.int32)
@@ -138,8 +139,7 @@ def _in_scipys_order(source: Source, method: str, rank: Array, limit: float, run
                 return merges
     if method == "single":
         with quickest(source) as tiles:
-            most = min(runtime.memory / (2 * EDGE_BYTES), source.n**2 / 20)
-            edges = at_most(candidates(tiles, np.zeros_like(rank), np.inf, runtime), most)
+            edges = every_forest(tiles, min(runtime.memory / (2 * EDGE_BYTES), source.n**2 / 20), runtime)
         if edges is not None:
             return _of_edges_like_scipy(edges, rank, limit, runtime)
     return _dense(source, method, True, rank, limit, runtime)

@@ -11,8 +11,8 @@ _MOST_SUSPECTS = 16
 _MOST_DISTANCES = 20_000_000
 
 
-def first_real_tie(data: Data, tree: Dendrogram, suspects: Array) -> float:
-    """The level of the first contested merge whose rival was real, or ``inf``.
+def first_real_tie(data: Data, suspects: Array, tree: Dendrogram) -> float:
+    """The height of the first contested merge whose rival was real, or else the height that means "never".
 
     Engines merge out of order, so a rival that they saw may since have grown out of reach at a lower level.
     Checking makes the answer the same for every engine and row order.
@@ -25,8 +25,8 @@ def first_real_tie(data: Data, tree: Dendrogram, suspects: Array) -> float:
             or level == tree.levels[0]
             or _has_rival(data, tree, merge)
         ):
-            return float(level)
-    return np.inf
+            return float(tree.heights[merge])
+    return tree.scale.flip(np.inf)
 
 
 def _has_rival(data: Data, tree: Dendrogram, merge: int) -> bool:

@@ -76,7 +76,7 @@ def _follow(
             else:
                 unusable = clusters.load(rows, slot, objects[slot], matrix, rank)
                 if unusable >= 0:
-                    return _UNUSABLE, count, np.int64(objects[slot]), unusable
+                    return _UNUSABLE, count, np.int64(objects[slot]), np.int64(objects[unusable])
         nearest, level = clusters.nearest(rows, top)
         if level > limit or (method == clusters.WARD and not 0 <= level < 1e150):
             clusters.bury(rows, top, objects[top])

@@ -30,21 +30,13 @@ _STALLED = 0.85
 _SMALL_MATRIX = 2**29
 
 
-def _levels(source: Source, top: float, most: float, runtime: Runtime) -> Array | None:
-    """A value for each cluster such that about ``most`` edges at most are within them, or None if estimates blur."""
+def _sampled(source: Source, top: float, most: float, runtime: Runtime) -> tuple[sample.Nearest, Array]:
+    """A value for each cluster such that, but for ties, at most about ``most`` edges are within them."""
     n = source.n
     is_descent = source.slack is not None and not source.is_computed
     degree = min(np.clip(n / _EDGE_COST, *_DEGREES) / (2 if is_descent else 1), most / n)
     chosen = sample.draw(source, min(8192, int(sample.USUAL * n / degree)))
-    near = sample.nearest(source, chosen, runtime, min(sample.common_value(source, chosen), top))
-    if sample.is_blurred(source, near, chosen):
-        return None
-    # Where ties would bring too many edges, the clusters with the most stop just short of them.
-    ties = np.where(near.value > top, 0, near.hits - near.closer)
-    by_ties = np.argsort(ties)
-    crowded = by_ties[np.cumsum(ties[by_ties]) * (n / len(chosen)) > 2 * most]
-    near.value[crowded] = np.nextafter(near.value[crowded], -np.inf)
-    return np.minimum(near.value, top)
+    return sample.nearest(source, chosen, runtime, min(sample.common_value(source, chosen), top)), chosen
 
 
 def _survivors(stage: Stage, rank: Array) -> tuple[Array, Array]:
@@ -80,10 +72,19 @@ def _made_exact(source: Source, runtime: Runtime) -> Source:
 
 
 def _sparse_stage(
-    source: Source, values: Array, most: float, rank: Array, limit: float, runtime: Runtime
+    source: Source, near: sample.Nearest, size: int, most: float, rank: Array, limit: float, runtime: Runtime
 ) -> Stage | None:
-    """The merges that the edges within the values decide, or None if that is too little gain."""
-    reach = np.where(values == source.estimate_above(limit), limit, np.minimum(source.level_below(values), limit))
+    """The merges that the edges within the sampled values decide, or None if that is too little gain."""
+    top = source.estimate_above(limit)
+    # Where ties would bring too many edges, the clusters with the most stop just short of them.
+    ties = np.where(near.value > top, 0, near.hits - near.closer)
+    by_ties = np.argsort(ties)
+    crowded = by_ties[np.cumsum(ties[by_ties]) * (source.n / size) > 2 * most]
+    if isinstance(source, Stored) and np.count_nonzero(near.closer[crowded] == 0) > _STALLED * source.n:
+        return None
+    near.value[crowded] = np.nextafter(near.value[crowded], -np.inf)
+    values = np.minimum(near.value, top)
+    reach = np.where(values == top, limit, np.minimum(source.level_below(values), limit))
     edges = at_most(scan(source, Bounds.plain(values), runtime, reach), 2 * most)
     if edges is None:
         return None
@@ -103,7 +104,8 @@ def _as_stage(merges: Merges, n: int) -> Stage:
 def complete(source: Source, rank: Array, limit: float, runtime: Runtime) -> Merges:
     """All merges up to ``limit``."""
     limit, given = min(limit, LAST_LEVEL), source
-    leaders, found = np.arange(source.n, dtype=np.int32), []
+    leaders = np.arange(source.n, dtype=np.int32)
+    found: list[Merges] = []
 
     def room() -> float:
         return runtime.memory - _held(source, given)
@@ -120,12 +122,12 @@ def complete(source: Source, rank: Array, limit: float, runtime: Runtime) -> Mer
         n, stage = source.n, None
         if n > (DENSE_CLUSTERS if source.slack is None else _EXACT_CLUSTERS):
             most = min(room() / EDGE_BYTES / 2, max(_MOST_EDGES * n * n / 2, 64 * n))
-            values = _levels(source, source.estimate_above(limit), most, runtime)
-            if values is None:
+            near, chosen = _sampled(source, source.estimate_above(limit), most, runtime)
+            if sample.is_blurred(source, near, chosen):
                 source = source.sharper()
                 source = stored_if_it_fits(source) if isinstance(source, Contracted) else source
                 continue
-            stage = _sparse_stage(source, values, most, rank[leaders], limit, runtime)
+            stage = _sparse_stage(source, near, len(chosen), most, rank[leaders], limit, runtime)
         if stage is None:
             source = _made_exact(source, runtime)
             rows = min(room(), max(2**28, 1.5 * n**2))

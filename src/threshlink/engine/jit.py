@@ -16,6 +16,7 @@ from typing import Any
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
 from ..atomic import atomic_write
@@ -41,6 +42,10 @@ class _Cache(FunctionCache):
         super().__init__(function)
         self._stem = f"{function.__module__}.{function.__name__}"
         self._cache_file = self
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)  # Numba would first import all that compiling needs, which takes six times as long
+        return self._load_overload(signature, context)
 
     def _index_key(self, signature: Any, codegen: Any) -> Path:
         variant = _digest(str(signature), codegen.magic_tuple(), _TOOLS)

@@ -5,15 +5,16 @@ import numpy as np
 from .arrays import Array, fetch_ahead
 from .warmup import plain_or_compiled
 
-_FEW = 500
+_FEW = 300
 _AHEAD = 12
 
 
 def merge_order(a: Array, b: Array, level: Array, rank: Array) -> Array:
     """The order of the tie rule: by level, then the lower rank, then the higher rank."""
     if len(level) <= _FEW:
-        first, second = rank[a], rank[b]
-        return np.lexsort((np.maximum(first, second), np.minimum(first, second), level))
+        order = level.argsort(kind="stable")
+        _settle_ties(order, a, b, level, rank)
+        return order
     # Sorting values is several times faster than argsort, so each level gives its last bits to its own position.
     position_bits = (1 << len(level).bit_length()) - 1
     bits = (level + 0.0).view(np.int64)
@@ -27,6 +28,38 @@ def merge_order(a: Array, b: Array, level: Array, rank: Array) -> Array:
     tied = tied[np.argsort(np.minimum(first, second) << 32 | np.maximum(first, second))]
     order[unsettled] = tied[np.argsort(level[tied], kind="stable")]
     return order
+
+
+@plain_or_compiled
+def _settle_ties(order: Array, a: Array, b: Array, level: Array, rank: Array) -> None:
+    """Sort each run of equal levels by insertion."""
+    for end in range(1, len(order)):
+        at, merge = end, order[end]
+        ranks = min(rank[a[merge]], rank[b[merge]]), max(rank[a[merge]], rank[b[merge]])
+        while at and level[order[at - 1]] == level[merge]:
+            one, other = rank[a[order[at - 1]]], rank[b[order[at - 1]]]
+            if (min(one, other), max(one, other)) <= ranks:
+                break
+            order[at] = order[at - 1]
+            at -= 1
+        order[at] = merge
+
+
+@plain_or_compiled
+def arrange(order: Array, a: Array, b: Array, level: Array, sign: float, pairs: Array, heights: Array) -> None:
+    """Fill in the pairs and the heights of merges in a given order."""
+    for at in range(len(order)):
+        merge = order[at]
+        pairs[at, 0], pairs[at, 1], heights[at] = a[merge], b[merge], sign * level[merge] + 0.0  # never -0.0
+
+
+@plain_or_compiled
+def as_matrix(children: Array, sizes: Array, levels: Array, matrix: Array) -> None:
+    """Fill in SciPy's linkage matrix."""
+    for merge in range(len(children)):
+        left, right = children[merge, 0], children[merge, 1]
+        matrix[merge, 0], matrix[merge, 1] = min(left, right), max(left, right)
+        matrix[merge, 2], matrix[merge, 3] = levels[merge] if merge < len(levels) else np.inf, sizes[merge]
 
 
 @plain_or_compiled

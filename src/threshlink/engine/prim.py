@@ -9,10 +9,9 @@ from .intrinsics import lesser
 from .jit import bare_kernel, helper
 from .runtime import Runtime
 from .source import Source, check, read_only
-from .stored import Stored, place_of, read_row
+from .stored import Stored, first_unusable, place_of, read_row
 
 _STEP_VALUES = 10_000_000
-_LAST = np.iinfo(np.int64).max
 #: The rows of the integers, each by place: an object, its rank, the rank of the nearest added object, and that object.
 #: The last row holds the object of each rank.
 _OBJECT, _RANK, _NEAR_RANK, _NEAREST, _OF_RANK = range(5)
@@ -36,7 +35,7 @@ def _places(gaps: Array, least: float) -> tuple[int, int]:
     count = total = 0
     for at in range(len(gaps)):
         count += gaps[at] == least
-        total += at if gaps[at] == least else 0
+        total += at & -np.int64(gaps[at] == least)
     return count, total
 
 
@@ -46,11 +45,11 @@ def _first_edge(least: float, gaps: Array, ranks: Array, near_rank: Array) -> in
 
     Where the lower rank is an object's own, it identifies it. Otherwise the edges share their added end.
     """
-    first = _LAST
+    first = 2**62
     for at in range(len(gaps)):
-        key = np.int64(min(ranks[at], near_rank[at])) << 32 | ranks[at]
-        first = min(first, key if gaps[at] == least else _LAST)
-    return first & 0xFFFFFFFF
+        key = np.int64(min(ranks[at], near_rank[at])) << 31 | ranks[at]
+        first = min(first, np.int64(gaps[at] != least) << 62 | key)  # a condition would stop it from vectorising
+    return first & (2**31 - 1)
 
 
 @helper
@@ -77,9 +76,10 @@ def _grow(
     for step in range(first, last):
         newest, others, gaps = objects[step - 1], objects[step:], reals[0, step:]
         ranks, near_rank = integers[_RANK, step:], integers[_NEAR_RANK, step:]
-        unusable = read_row(matrix, newest, others, reals[1])
+        read_row(matrix, newest, others, None, reals[1])
+        unusable = first_unusable(reals[1, : len(others)])
         if unusable >= 0:
-            return newest, unusable
+            return newest, others[unusable]
         least = _offer(reals[1], rank[newest], gaps, near_rank)
         count, place = _places(gaps, least)
         if count > 1 and like_scipy:

@@ -13,7 +13,7 @@ import numpy as np
 from .arrays import Array
 from .intrinsics import lesser, prefetch
 from .jit import helper
-from .stored import place_of, read_row
+from .stored import first_unusable, place_of, read_row
 
 COMPLETE, AVERAGE, WEIGHTED, WARD = range(4)
 #: The places in `Rows.counts`: the lengths of its lists.
@@ -39,18 +39,15 @@ class Rows(NamedTuple):
     counts: Array
     #: How many slots of each block are alive. Rows hold nothing of use in an empty block.
     alive: Array
-    scratch: Array
 
 
 #: Rows are kept in two arrays, since a small job would spend its time making a dozen. These are their heights.
-INTEGER_ROWS, REAL_ROWS = 9, 2
+INTEGER_ROWS, REAL_ROWS = 9, 1
 
 
 @helper
 def as_rows(pool: Array, whole: Array, real: Array) -> Rows:
-    return Rows(
-        pool, real[0], whole[0], whole[1], whole[2], whole[3], whole[4], whole[5], whole[6], whole[7], whole[8], real[1]
-    )
+    return Rows(pool, real[0], whole[0], whole[1], whole[2], whole[3], whole[4], whole[5], whole[6], whole[7], whole[8])
 
 
 @helper
@@ -67,16 +64,13 @@ def start(rows: Rows) -> None:
 
 @helper
 def load(rows: Rows, slot: int, member: int, matrix: Any, rank: Array) -> int:
-    """Give a single object a free row. Returns another object if their value is unusable, and otherwise -1."""
+    """Give a single object a free row. Returns the slot of an unusable value, or -1."""
     rows.counts[FREE] -= 1
     rows.row_of[slot] = rows.free[rows.counts[FREE]]
     row, singles = rows.pool[rows.row_of[slot]], rows.singles[: rows.counts[SINGLES]]
-    for first in range(0, len(row), _BLOCK):
-        if rows.alive[first // _BLOCK]:
-            row[first : first + _BLOCK] = np.inf
-    unusable = read_row(matrix, member, singles, rows.scratch)
-    for at in range(len(singles)):
-        row[np.uint64(rank[np.uint64(singles[at])])] = rows.scratch[at]
+    row[:] = np.inf
+    read_row(matrix, member, singles, rank, row)
+    unusable = first_unusable(row)
     _copy_from_formed(rows, slot, 0)
     return unusable
 

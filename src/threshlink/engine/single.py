@@ -16,7 +16,7 @@ from .arrays import LAST_LEVEL, NO_EDGES, Array, Edges, inverse, join, rename
 from .kruskal import spanning_forest
 from .prim import prim
 from .runtime import Runtime
-from .scan import ANY_RANK, EDGE_BYTES, Bounds, scan
+from .scan import ANY_RANK, EDGE_BYTES, Bounds, at_most, scan
 from .source import Selection, Source
 from .stored import Stored
 
@@ -45,7 +45,8 @@ def _landmark_bridges(source: Source, landmarks: Array, rank: Array, runtime: Ru
     return inverse(np.append(0, tree.v)), np.maximum(bridge, bridge.T), values, ranks
 
 
-def _bounds(source: Source, rank: Array, limit: float, runtime: Runtime) -> tuple[Source, Bounds]:
+def _bounds(source: Source, rank: Array, limit: float, runtime: Runtime) -> tuple[Source, Bounds, float]:
+    """The source to scan, its bounds, and about how many pairs are at most an object's own value."""
     n = source.n
     most = min(_MOST_LANDMARKS, math.isqrt(runtime.memory // 64))
     landmarks = sample.draw(source, min(most, max(64, n // _OBJECTS_PER_LANDMARK)))
@@ -61,12 +62,11 @@ def _bounds(source: Source, rank: Array, limit: float, runtime: Runtime) -> tupl
     for values, ranks in (near.value, tie_rank), (bridge_value, bridge_rank):
         ranks[values > top] = ANY_RANK
         np.minimum(values, top, out=values)
-    return source, Bounds(near.value, tie_rank, rank.copy(), place[near.landmark], bridge, bridge_value, bridge_rank)
+    bounds = Bounds(near.value, tie_rank, rank.copy(), place[near.landmark], bridge, bridge_value, bridge_rank)
+    return source, bounds, near.hits.sum() * n / len(landmarks) / 2
 
 
-def candidates(source: Source, rank: Array, limit: float, runtime: Runtime) -> Iterator[Edges]:
-    """Yield a set of pairs that holds the minimum spanning forest; if all ranks are equal, every such forest."""
-    source, bounds = _bounds(source, rank, limit, runtime)
+def _candidates(source: Source, bounds: Bounds, limit: float, runtime: Runtime) -> Iterator[Edges]:
     # A run of rows from one group shares the bounds of its columns.
     order = np.argsort(bounds.group.astype(np.int16), kind="stable").astype(np.int32)
     reach = np.full(source.n, min(limit, LAST_LEVEL))
@@ -76,11 +76,17 @@ def candidates(source: Source, rank: Array, limit: float, runtime: Runtime) -> I
     return (rename(part, order) for part in scan(Selection(source, order), bounds, runtime, reach))
 
 
+def every_forest(source: Source, most: float, runtime: Runtime) -> Edges | None:
+    """A set of pairs that holds every minimum spanning forest, or None if ties make that more than ``most``."""
+    source, bounds, expected = _bounds(source, np.zeros(source.n, np.int32), np.inf, runtime)
+    return at_most(_candidates(source, bounds, np.inf, runtime), most) if expected <= most else None
+
+
 def single(source: Source, rank: Array, limit: float, runtime: Runtime) -> Edges:
     """The minimum spanning forest up to ``limit``."""
     most = max(2 * source.n, min(runtime.memory // (4 * EDGE_BYTES), 2_000_000 + 16 * source.n))
     found, count = [], 0
-    for part in candidates(source, rank, limit, runtime):
+    for part in _candidates(*_bounds(source, rank, limit, runtime)[:2], limit, runtime):
         found.append(part)
         count += len(part.u)
         if count > most:

@@ -1,6 +1,5 @@
 """What the passes need of their input: "give me this tile of levels"."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
@@ -39,7 +38,7 @@ Then = Callable[[Job, Any], Any] | None
 def read_only(array: Array) -> Array:
     """A view that kernels see as the same type whether or not the user's array can be written."""
     view = array.view(np.ndarray)
-    view.setflags(write=False)
+    view.setflags(False)
     return view
 
 
@@ -48,7 +47,7 @@ def as_tile(block: Array, rows: Array, start: int) -> Tile:
     return Tile(read_only(block.ravel()), np.arange(len(rows)) * width - start, rows, start, start + width, 1.0)
 
 
-class Source(ABC):
+class Source:
     """The levels between ``n`` objects. Positions are int32.
 
     A source may give cheap *estimates* instead. They are lower bounds on a scale of their own, and they only filter:
@@ -73,9 +72,9 @@ class Source(ABC):
     def __init__(self, n: int) -> None:
         self.n = n
 
-    @abstractmethod
     def block(self, rows: Array, columns: Array) -> Array:
         """A new matrix of the values between any rows and columns. For an object and itself, any number or inf."""
+        raise NotImplementedError
 
     def tiles(self, job: Job) -> Iterator[Tile]:
         for part in spans(len(job.rows), self.height):

@@ -29,31 +29,39 @@ def place_of(ascending: Array, value: int) -> int:
 
 
 @helper
-def read_row(matrix: Any, member: int, others: Array, out: Array) -> int:
-    """Write the levels from an object to others in ascending order. Returns one whose value is unusable, or -1."""
+def _put(out: Array, places: Array | None, at: int, other: int, level: float) -> None:
+    out[np.uint64(at) if places is None else np.uint64(places[np.uint64(other)])] = level
+
+
+@helper
+def read_row(matrix: Any, member: int, others: Array, places: Array | None, out: Array) -> None:
+    """Write the levels from an object to others in ascending order: one after the other, or each at its place."""
     values, offsets, sign, square = matrix
-    split = place_of(others, member)
-    is_listed = split < len(others) and others[split] == member
-    offset, unusable = offsets[member], 0
+    split, offset = place_of(others, member), offsets[member]
+    after = split + (split < len(others) and others[split] == member)
     if square:
         for at in range(split):
-            out[at] = sign * values[np.uint64(offset + others[at])]
+            _put(out, places, at, others[at], sign * values[np.uint64(offset + others[at])])
     else:  # down a column, every value is in another cache line
         ahead = others[_AHEAD:split] if len(values) > _CACHED_VALUES else others[:0]
         for at in range(len(ahead)):
             prefetch(values, offsets[np.uint64(ahead[at])] + member)
-            out[at] = sign * values[np.uint64(offsets[np.uint64(others[at])] + member)]
+            _put(out, places, at, others[at], sign * values[np.uint64(offsets[np.uint64(others[at])] + member)])
         for at in range(np.uint64(len(ahead)), np.uint64(split)):
-            out[at] = sign * values[np.uint64(offsets[np.uint64(others[at])] + member)]
-    if is_listed:
-        out[split] = np.inf
-    for at in range(np.uint64(split + is_listed), np.uint64(len(others))):
-        out[at] = sign * values[np.uint64(offset + others[at])]
-    for at in range(len(others)):
-        unusable += not out[at] > -np.inf
-    for at in range(len(others) if unusable else 0):
-        if not out[at] > -np.inf:
-            return np.int64(others[at])
+            _put(out, places, at, others[at], sign * values[np.uint64(offsets[np.uint64(others[at])] + member)])
+    for at in range(np.uint64(after), np.uint64(len(others))):
+        _put(out, places, at, others[at], sign * values[np.uint64(offset + others[at])])
+
+
+@helper
+def first_unusable(levels: Array) -> int:
+    """The place of the first NaN or ``-inf``, or -1."""
+    count = 0
+    for at in range(len(levels)):
+        count += not levels[at] > -np.inf
+    for at in range(len(levels) if count else 0):
+        if not levels[at] > -np.inf:
+            return at
     return -1
 
 

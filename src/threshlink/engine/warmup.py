@@ -29,15 +29,18 @@ def plain_or_compiled(function: Callable[..., Any]) -> Callable[..., Any]:
     The function must live in this package, so that the cache notices edits, and must call no other kernel.
     """
 
-    @functools.cache
-    def compiled() -> Callable[..., Any]:
-        from . import intrinsics  # noqa: F401  (compiles `fetch_ahead`)
-        from .jit import kernel
-
-        return kernel(function)
+    compiled = None
 
     @functools.wraps(function)
     def run(*arguments: Any) -> Any:
-        return (function if stay_plain(4 * len(arguments[0])) else compiled())(*arguments)
+        nonlocal compiled
+        if compiled is None:
+            if stay_plain(4 * len(arguments[0])):
+                return function(*arguments)
+            from . import intrinsics  # noqa: F401  (compiles `fetch_ahead`)
+            from .jit import kernel
+
+            compiled = kernel(function)
+        return compiled(*arguments)
 
     return run

@@ -36,7 +36,7 @@ def as_data(data: Any) -> Data:
             return Graph.from_networkx(data)
     table = as_table(data, "the data")
     if table.values.ndim == 1:
-        return Distances(table.values)
+        return Distances(table)
     if table.values.ndim == 2 and _looks_like_distances(table.values):
         raise InputError(
             "this square, symmetric array with a zero diagonal looks like a distance matrix; "

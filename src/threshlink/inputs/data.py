@@ -1,6 +1,5 @@
 """What points, distances and graphs have in common."""
 
-from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
@@ -50,7 +49,7 @@ def _sorted_positions(names: tuple[str, ...]) -> Array:
     return pl.Series(names).arg_sort().to_numpy()
 
 
-class Data(ABC):
+class Data:
     """``n`` objects, perhaps with ``names``, and a level for each pair: its value, negated if that is a similarity."""
 
     def __init__(self, n: int, names: Iterable[Any] | None, scale: Scale) -> None:
@@ -90,12 +89,12 @@ class Data(ABC):
     def _name_rank(self) -> Array:
         return inverse(_sorted_positions(self.names or ()))
 
-    @abstractmethod
     def between(self, rows: Array, columns: Array) -> Array:
         """The levels between two arrays of positions, as a new float64 matrix: ``inf`` for an absent pair.
 
         What it holds for an object and itself has no meaning.
         """
+        raise NotImplementedError
 
     def edges(self, level: float) -> Edges:
         """The pairs within a level, found the plain way, which holds all pairs at once."""
@@ -104,9 +103,9 @@ class Data(ABC):
         u, v = np.nonzero(np.triu(levels <= min(level, LAST_LEVEL), 1))
         return Edges(u.astype(np.int32), v.astype(np.int32), levels[u, v])
 
-    @abstractmethod
     def check_merges(self, merges: Merges) -> None:
         """Refuse a result that float64 could not hold."""
+        raise NotImplementedError
 
     def check_integer_range(self, dtype: np.dtype[Any], merges: Merges) -> None:
         """Integers up to 2**53 are exact as float64, and larger ones matter only if a merge happens there."""

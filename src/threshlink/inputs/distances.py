@@ -53,9 +53,9 @@ class Distances(Data):
         self, matrix: Any, names: Iterable[Any] | None = None, similarity: bool = False, symmetrize: str | None = None
     ) -> None:
         choose("symmetrize", symmetrize, SYMMETRIZE)
-        if type(matrix) is not np.ndarray and is_sparse(matrix):
+        if type(matrix) not in (np.ndarray, Table) and is_sparse(matrix):
             raise InputError("a sparse matrix is a graph: pass it as it is, or use Graph.from_scipy(...)")
-        table = as_table(matrix, "distances")
+        table = matrix if isinstance(matrix, Table) else as_table(matrix, "distances")
         shape = table.values.shape
         if len(shape) == 1:
             n = (1 + math.isqrt(1 + 8 * shape[0])) // 2
@@ -94,7 +94,9 @@ class Distances(Data):
     def _check_all(self) -> None:
         matrix = self.matrix
         self.symmetric = self.symmetric or bool((matrix == matrix.T).all())
-        usable = matrix.size == 0 or (matrix.max() < np.inf if self.similarity else matrix.min() > -np.inf)
+        # Both find a NaN, and start quicker than max and min.
+        closest = matrix.item(matrix.argmax() if self.scale.similarity else matrix.argmin()) if matrix.size else 0
+        usable = self.scale.flip(closest) > -math.inf
         if not (self.symmetric and usable):
             objects = np.arange(self.n)
             self.between(objects, objects)
@@ -116,6 +118,12 @@ class Distances(Data):
         if isinstance(self.matrix, np.ndarray):
             return self.matrix[np.ix_(rows, columns)]
         return np.asarray(self.matrix[rows][:, columns])
+
+    def copy(self) -> "Distances":
+        """The same values, in a matrix of their own."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), matrix=self.matrix.copy())
+        return twin
 
     def check_merges(self, merges: Merges) -> None:
         self.check_integer_range(self.matrix.dtype, merges)

@@ -8,6 +8,8 @@ import numpy as np
 from ..engine.arrays import Array
 from ..errors import InputError
 
+_PRECISIONS = {"f": "float32", "e": "float16"}
+
 
 class Table(NamedTuple):
     values: Array
@@ -80,11 +82,11 @@ def as_numbers(data: Any, what: str) -> Array:
         raise InputError(f"{what} must be a rectangular array of numbers: {error}") from error
     if values.dtype.kind not in "biuf":
         raise InputError(f"{what} must be real numbers, not {values.dtype.name}")
-    if is_a(data, "numpy.ma", "MaskedArray") and data.mask.any():
+    if values is not data and is_a(data, "numpy.ma", "MaskedArray") and data.mask.any():
         values = np.where(data.mask, np.nan, values)
     return values if values.dtype.isnative else values.astype(values.dtype.newbyteorder("="))
 
 
 def precision_of(values: Array) -> str:
     """The floating-point type that the values were rounded to."""
-    return {"f": "float32", "e": "float16"}.get(values.dtype.char, "float64")
+    return _PRECISIONS.get(values.dtype.char, "float64")
