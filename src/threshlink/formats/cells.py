@@ -84,12 +84,13 @@ def numbers_in(
     text: memoryview, mark: int, count: int, decimal_comma: bool, place: Callable[[int], str], large: bool
 ) -> Array:
     """The `numbers` of `as_column`. Those of a ``large`` file are worth loading a kernel for."""
-    if not decimal_comma:
-        if large:
-            from ..engine.decimals import parse_decimals
+    if large:
+        from ..engine.decimals import parse_decimals
 
-            if parse_decimals(np.frombuffer(text.toreadonly(), np.uint8), mark, values := np.empty(count)):
-                return values
+        point, values = ord("." if not decimal_comma else HIDDEN if mark == ord(",") else ","), np.empty(count)
+        if parse_decimals(np.frombuffer(text.toreadonly(), np.uint8), mark, point, values):
+            return values
+    if not decimal_comma:
         with suppress(pl.exceptions.ComputeError):
             return as_column(text, mark, pl.Float64).to_numpy()
     cells = as_column(text, mark, pl.String).str.replace_all(HIDDEN.decode(), chr(mark), literal=True)

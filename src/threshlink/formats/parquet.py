@@ -12,7 +12,7 @@ from .batch import Batch, Framed
 from .dialect import HEAD_ROWS
 from .sheet import Result, Sheet
 
-_BATCH_CELLS = 2_000_000
+_BATCH_CELLS = 300_000
 _HEAD_CELLS = 30_000
 _PANDAS_INDEX = "__index_level_0__"
 
@@ -33,9 +33,8 @@ class Parquet(Sheet):
     def __init__(self, path: Path) -> None:
         with _damage_as_error():
             scan = pl.scan_parquet(path, glob=False, hive_partitioning=False)
-            first = scan.head(1).collect()
-            columns = sorted(first, key=lambda column: column.name != _PANDAS_INDEX)
-            parts = [part for column in columns for part in _flattened(column, first.columns.index(column.name))]
+            columns = sorted(enumerate(scan.head(1).collect()), key=lambda item: item[1].name != _PANDAS_INDEX)
+            parts = [part for index, first in columns for part in _flattened(first, index)]
             if not parts:
                 raise InputError("the table has no columns")
             self.headings = [heading for heading, _ in parts]

@@ -6,6 +6,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
+import numpy as np
+
 from ..engine.runtime import Runtime
 from ..errors import InputError
 
@@ -83,7 +85,8 @@ def split_lines(block: bytes) -> Iterator[bytes]:
 
 def single_spaced(text: bytes) -> bytes:
     """Columns that were aligned with spaces and tabs, with one space between them."""
-    text = text.replace(b"\t", b" ")
-    while b"  " in text:
-        text = text.replace(b"  ", b" ")
-    return text.replace(b"\n ", b"\n").strip(b" ")
+    text = text.replace(b"\t", b" ").strip(b" ")
+    characters = np.frombuffer(text, np.uint8)
+    spaces = characters == ord(" ")
+    needless = spaces[1:] & (spaces | (characters == ord("\n")))[:-1]
+    return text[:1] + characters[1:][~needless].tobytes() if needless.any() else text
