@@ -117,6 +117,22 @@ def test_similarities_stop_at_the_lowest_cut(cluster):
     assert out.splitlines()[1:] == ["a\t1\t1\t1.1", "b\t1\t1\t1.1", "c\t2\t1\t1.2"]
 
 
+@pytest.mark.parametrize(("heading", "kept"), [("distance", "2 pairs near enough"), ("ani", "1 pair near enough")])
+def test_pairs_beyond_every_cut_are_dropped_as_they_are_read(cluster, heading, kept):
+    Path("pairs.csv").write_text(f"a,b,{heading}\nx,y,1\ny,z,2\nz,w,9\n")
+    assert kept in cluster("--method single --at 3,5", "pairs.csv").err
+
+
+def test_the_line_on_how_the_file_was_read_names_flags(cluster):
+    Path("pairs.csv").write_text("x,y,1\n")
+    assert "set --similarity if larger is closer" in cluster("--method single", "pairs.csv").err
+
+
+@pytest.mark.parametrize("arguments", ["-k 2", "--method single --threads 0", "--method single --memory lots"])
+def test_a_wrong_option_is_refused_before_the_file_is_read(cluster, arguments):
+    assert cluster(arguments, fails=True).err.startswith("threshlink: error")
+
+
 def test_it_says_when_ties_decided_a_cut(cluster):
     file = write_line({"a": 0, "b": 2, "c": 4, "d": 20, "e": 21})
     assert "tie" not in cluster("--method complete --at 1.9", file).err

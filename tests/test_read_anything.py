@@ -6,10 +6,12 @@ import io
 import re
 import subprocess
 import sys
+import tracemalloc
 import unicodedata
 from unittest import mock
 
 import numpy as np
+import openpyxl
 import polars as pl
 import pytest
 from files import described, refusal, square_of, text_of, written
@@ -92,6 +94,40 @@ def test_what_is_no_text(tmp_path, content, message):
     assert message in refusal(tmp_path, content)
 
 
+def far_corner():
+    book, buffer = openpyxl.Workbook(), io.BytesIO()
+    book.active["A1"] = book.active["XFD1048576"] = 1
+    book.save(buffer)
+    return buffer.getvalue()
+
+
+def huge_array():
+    header = {"descr": "<f8", "fortran_order": False, "shape": (10**9, 10**9)}
+    np.lib.format.write_array_header_1_0(buffer := io.BytesIO(), header)
+    return buffer.getvalue()
+
+
+ABSURD = {
+    "too few for a matrix": lambda: text_of(
+        [["", *(names := [f"s{at}" for at in range(30_000)])], *zip(names, "0" * 30_000, strict=True)]
+    ),
+    "lines are blank": lambda: "\n" * 10**6,
+    "reaches to the cell XFD1048576": far_corner,
+    "cannot read it as a NumPy array": huge_array,
+}
+
+
+@pytest.mark.parametrize("message", ABSURD)
+def test_an_absurd_size_is_refused_without_taking_memory(tmp_path, message):
+    content = ABSURD[message]()
+    tracemalloc.start()
+    try:
+        assert message in refusal(tmp_path, content)
+        assert tracemalloc.get_traced_memory()[1] < 100e6
+    finally:
+        tracemalloc.stop()
+
+
 def binary_samples():
     frame, buffers = pl.read_csv(SAMPLES["features"].encode(), separator="\t"), [io.BytesIO() for _ in range(3)]
     frame.write_parquet(buffers[0])
@@ -125,6 +161,24 @@ def damaged(draw, samples):
 def test_any_bytes_give_data_or_our_own_error(tmp_path, content, format):
     with contextlib.suppress(tl.InputError):
         assert tl.read(written(tmp_path, content), format).n >= 1
+
+
+@settings(SEEDED, max_examples=150)
+@given(
+    st.binary(max_size=20) | damaged([b"name,at_1,score\na,1,2.5\nb,2,2024-01-31\n", b'[{"name":"a","at_1":1}]']),
+    st.sampled_from([".csv", ".json"]),
+)
+def test_any_bytes_in_a_file_beside_the_data_give_a_result_or_our_own_error(tmp_path, content, extension):
+    pairs, path = written(tmp_path, "a b 1\n"), written(tmp_path, content, "beside" + extension)
+    data = tl.read(pairs)
+    tree = tl.linkage(data, "single")
+    for use in (
+        lambda: tl.read(pairs, objects=path).names,
+        lambda: tl.cluster_table(tree, 1, previous=path),
+        lambda: tl.cluster_summary(data, tree, 1, metadata=path, best_by="score"),
+    ):
+        with contextlib.suppress(tl.InputError):
+            assert len(use())
 
 
 def outcome(path):

@@ -79,10 +79,12 @@ def test_columns_by_name_or_number(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "listing", ["objects\nz, 1\nb\na\n", "z, 1\r\nb\r\n\r\na", '"z, 1"\nb\na\n', 'id,size\n"z, 1",3\nb,4\na,5\n']
+    "listing",
+    ["# week 3\nobjects\nz, 1\nb\na\n", "z, 1\r\nb\r\n\r\na", '"z, 1"\nb\na\n', 'id,size\n"z, 1",3\nb,4\na,5\n'],
 )
 def test_objects_keep_those_in_no_pair(tmp_path, listing):
-    graph = tl.read(written(tmp_path, "a b 1\n"), objects=written(tmp_path, listing, "list"))
+    graph = tl.read(path := written(tmp_path, "a b 1\n"), objects=written(tmp_path, listing, "list"))
+    assert described(path, objects=tmp_path / "list").endswith("in no pair: 'z, 1'")
     assert (graph.names, pairs_of(graph)) == (("z, 1", "b", "a"), {"a-b": 1})
 
 

@@ -19,7 +19,9 @@ def test_text_columns_are_reported(tmp_path):
     data = tl.read(path := written(tmp_path, TABLE))
     assert data.names == ("007", "NA", "c", "d")
     np.testing.assert_array_equal(square_of(data), cdist(X, X))
-    assert described(path).endswith("4 objects; 2 features; euclidean distances; left out text: 'group'")
+    assert described(path).endswith(
+        "2 features; euclidean distances; from the columns 'x', 'y'; left out text: 'group'"
+    )
 
 
 @pytest.mark.parametrize(
@@ -161,3 +163,8 @@ def test_whole_numbers_are_profiles_on_request(tmp_path, options):
 def test_a_table_of_text(tmp_path, content):
     table = read_text_table(written(tmp_path, content))
     assert (table.columns, table.rows()) == (["id", "country", "year"], [("007", "Peru", None), ("NA", None, "2020")])
+
+
+def test_profiles_may_have_a_column_of_other_numbers(tmp_path):
+    path = written(tmp_path, "id,a,b,called\nx,1,INF-2,1.0\ny,LNF,3,0.5\nz,2,2,1.0\n")
+    assert described(path).endswith("2 loci; distances in differing alleles; left out as no loci: 'called'")

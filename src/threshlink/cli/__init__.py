@@ -3,10 +3,11 @@
 import atexit
 import gc
 import os
+import signal
 import sys
 from collections.abc import Sequence
 
-from cyclopts import App, CycloptsError, Parameter
+from cyclopts import App, CycloptsError, Parameter, UnusedCliTokensError
 
 from ..errors import InputError
 from .messages import remark, with_flags
@@ -37,7 +38,10 @@ def _app() -> App:
 
 def _message(error: Exception) -> str:
     if isinstance(error, OSError) and error.strerror:
-        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+        return error.strerror if error.filename is None else f"{error.filename or repr('')}: {error.strerror}"
+    if isinstance(error, UnusedCliTokensError):
+        extra = " ".join(error.unused_tokens or ())
+        return f"{extra!r} belongs to no flag; join the items of a list with commas, as in --at 5,12"
     if isinstance(error, MemoryError):
         return f"out of memory. {error}".strip()
     return with_flags(str(error)) if isinstance(error, InputError) else str(error)
@@ -51,11 +55,21 @@ def _drop_unwritable_output() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
+def _prepare_process() -> None:
+    # A short run would spend a tenth of its time in looking for cycles.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+    # An exception, unlike the default action, removes drafts and temporary files.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    for stream in "stdin", "stdout", "stderr":
+        if getattr(sys, stream) is None:  # the caller has closed it
+            setattr(sys, stream, open(os.devnull, "r+"))
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run one command. The exit status is 1 after a mistake, 2 after wrong usage, and 130 after Ctrl-C."""
-    if arguments is None:  # the process is ours, and would spend a tenth of a short run in looking for cycles
-        gc.set_threshold(200_000)
-        atexit.register(gc.freeze)
+    if arguments is None:
+        _prepare_process()
     try:
         _app()(sys.argv[1:] if arguments is None else arguments)
         sys.stdout.flush()

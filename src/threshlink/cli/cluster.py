@@ -1,6 +1,8 @@
 """``threshlink cluster``."""
 
+import os
 import sys
+import zipfile
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Annotated
@@ -17,6 +19,7 @@ from ..decisions.metadata import as_frame, pick_column
 from ..decisions.summary import cluster_summary
 from ..decisions.tables import cluster_table, merge_table
 from ..dendrogram import Dendrogram
+from ..engine.runtime import Runtime
 from ..errors import InputError, require
 from ..formats.writing import NEWICK, SAVED_TREE, extension, table_writer, write_tsv
 from ..inputs import Data
@@ -102,26 +105,19 @@ def _tree_file(tree: Dendrogram, path: str) -> Fill:
     return lambda file: file.write(tree.newick().encode() + b"\n")
 
 
-def _loosest(heights: tuple[float, ...], similarity: bool | None) -> float | None:
-    """The cut that links most, unless that depends on a kind of value that is not yet known."""
-    if not heights or (similarity is None and len(set(heights)) > 1):
-        return None
-    return min(heights) if similarity else max(heights)
-
-
 def _build(
     file: str, reading: Reading, linking: Linking, enough: tuple[float, ...], keep_pairs: bool
 ) -> tuple[Data | Dendrogram, Dendrogram]:
     """The data and its tree, up to --max-height, or else as far as the heights that are ``enough``, if any."""
     stops = enough if linking.max_height is None else (linking.max_height,)
     if keep_pairs:
-        data: Data | Dendrogram = reading.read(file)
+        data: Data | Dendrogram = reading.read(file, linking)
     else:
         only_close_pairs = linking.method in ("single", "complete") and linking.ties != "scipy"
-        data = reading.read_or_load(file, _loosest(stops, reading.similarity) if only_close_pairs else None)
+        data = reading.read_or_load(file, linking, stops if only_close_pairs else ())
     if isinstance(data, Dendrogram) and linking.max_height is not None:
         raise InputError("a saved tree is already built, so max_height cannot stop it; cut it with --at")
-    return data, replace(linking, max_height=_loosest(stops, data.similarity)).link(data)
+    return data, replace(linking, max_height=max(stops, key=data.scale.level, default=None)).link(data)
 
 
 def _remark_on(table: pl.DataFrame, tree: Dendrogram, cuts: list[Cut]) -> None:
@@ -159,6 +155,9 @@ def cluster(
         table_files = [_STANDARD_OUTPUT]
 
     # Whatever can be refused is refused before the work.
+    Runtime(linking.threads, linking.memory)
+    if os.path.isfile(file) and SAVED_TREE not in file.lower() and not zipfile.is_zipfile(file):
+        linking.need_method()
     writers = {path: table_writer(path, ", or .nwk or .npz for the tree") for path in table_files}
     writers |= {path: table_writer(path) for _, path in side_tables}
     if deciding.levels_plot is not None:

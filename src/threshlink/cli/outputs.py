@@ -11,6 +11,7 @@ from typing import BinaryIO
 
 from ..atomic import atomic_write
 from ..errors import InputError
+from ..formats.source import blamed_on
 
 Fill = Callable[[BinaryIO], object]
 
@@ -25,9 +26,13 @@ def check_targets(targets: Iterable[tuple[str, str]], sources: Mapping[str, str 
     """Refuse a file that cannot be written, or that the run also reads or writes. Each comes with its flag."""
     taken = [(flag, path) for flag, path in sources.items() if path not in (None, "-")]
     for flag, path in targets:
+        if not path:
+            raise InputError(f"{flag} needs the name of a file")
         if os.path.isdir(path) or not os.path.isdir(Path(path).resolve().parent):
             code = errno.EISDIR if os.path.isdir(path) else errno.ENOENT
             raise OSError(code, os.strerror(code), path)
+        if not os.path.exists(path) and not os.access(Path(path).resolve().parent, os.W_OK):
+            raise OSError(errno.EACCES, os.strerror(errno.EACCES), path)
         for other_flag, other in taken:
             if same_file(path, str(other)):
                 raise InputError(f"{flag} would overwrite {path!r}, which is also given as {other_flag}")
@@ -50,5 +55,6 @@ def write_all(files: Mapping[str, Fill]) -> None:
     """If one of the files fails, all stay as they were."""
     with ExitStack() as drafts:
         for path, fill in files.items():
+            drafts.enter_context(blamed_on(path))
             fill(file := drafts.enter_context(atomic_write(path)))
             file.flush()

@@ -72,11 +72,10 @@ def tie_remarks(tree: Dendrogram, cuts: list[Cut]) -> list[str]:
         elif last[0] >= tree.scale.flip(tree.unique_below):
             doubtful.append(cut.column)
     if doubtful:
-        first_tie = number_text(in_user_units(tree, np.array([tree.scale.flip(tree.unique_below)]))[0])
-        remarks.append(
-            f"another order of ties could change the clusters of {', '.join(doubtful)}; "
-            f"cuts {'above' if tree.similarity else 'below'} {first_tie} do not depend on it"
-        )
+        remarks.append(f"another order of ties could change the clusters of {', '.join(doubtful)}")
+        if (level := tree.scale.flip(tree.unique_below)) > tree.levels[0]:
+            first_tie = number_text(in_user_units(tree, np.array([level]))[0])
+            remarks[-1] += f"; cuts {'above' if tree.similarity else 'below'} {first_tie} do not depend on it"
     return remarks
 
 

@@ -12,6 +12,7 @@ from ..engine.arrays import Array
 from ..errors import InputError
 from ..forks import need_polars_threads
 from ..formats.cells import NAME_HEADING, could_be_thousands, numbers
+from ..formats.request import listed
 from ..formats.text_table import read_text_table
 from ..formats.writing import extension
 from ..inputs.data import as_names
@@ -19,8 +20,8 @@ from ..inputs.frames import is_a
 from ..inputs.register import Cells, Register
 from .cuts import report
 
-_SHOWN = 5
-_DATE = r"^(\d{4})-(\d\d)-(\d\d)(?:[ T]00:00:00)?$"
+_DATE = r"^(\d{4})[-/](\d\d)[-/](\d\d)(?:[ T]00:00:00)?$"
+_LIKE_A_DATE = r"\d[-/.]\d+[-/.]\d|[A-Za-z]{3}.*\d{4}$"
 
 
 def _read_json(path: StrPath) -> pl.DataFrame:
@@ -45,10 +46,6 @@ def as_frame(table: Any, what: str) -> pl.DataFrame:
         raise InputError(f"{what} must be a file or a data frame: {error}") from error
 
 
-def _some(names: pl.Series) -> str:
-    return ", ".join(map(repr, names[:_SHOWN])) + (f" and {len(names) - _SHOWN:,} more" if len(names) > _SHOWN else "")
-
-
 def _name_column(table: pl.DataFrame, names: pl.Series) -> tuple[str, Array]:
     """The column that holds most of the names, and each row's place among them, which is beyond them for a stranger."""
     columns = [column for column, dtype in table.schema.items() if not (dtype.is_nested() or dtype.is_object())]
@@ -60,7 +57,7 @@ def _name_column(table: pl.DataFrame, names: pl.Series) -> tuple[str, Array]:
             if (found := np.count_nonzero(np.bincount(places)[: len(names)])) > most:
                 best, most = (column, places), int(found)
     if best is None:
-        raise InputError(f"no column of the metadata holds any of the objects' names, which are {_some(names)}")
+        raise InputError(f"no column of the metadata holds any of the objects' names, which are {listed(names)}")
     return best
 
 
@@ -87,15 +84,15 @@ def match_metadata(names: Iterable[Any], metadata: Any) -> pl.DataFrame:
     key, places = _name_column(table, wanted.cast(pl.String))
     known = places < len(wanted)
     if len(unused := table[key].filter(~known).drop_nulls().unique(maintain_order=True)):
-        report(f"the metadata's column {key!r} has names that are not among the objects: {_some(unused)}")
+        report(f"the metadata's column {key!r} has names that are not among the objects: {listed(unused)}")
     rows = np.full(len(wanted), -1)
     rows[places[known]] = np.flatnonzero(known)
     if np.count_nonzero(rows >= 0) < np.count_nonzero(known):
         distinct = table.filter(known).unique(maintain_order=True)[key]
         if len(repeated := distinct.filter(distinct.is_duplicated()).unique(maintain_order=True)):
-            raise InputError(f"the metadata has rows that differ for {_some(repeated)}")
+            raise InputError(f"the metadata has rows that differ for {listed(repeated)}")
     if (rows < 0).any():
-        report(f"the metadata has no row for {_some(wanted.filter(rows < 0))}")
+        report(f"the metadata has no row for {listed(wanted.filter(rows < 0))}")
     return table.select(pl.all().gather(pl.Series(rows).set(pl.Series(rows < 0), None))).drop(key)
 
 
@@ -104,7 +101,7 @@ def pick_column(metadata: pl.DataFrame, column: str) -> pl.Series:
     for name in sorted(metadata.columns, key=lambda name: name != column):
         if name.casefold() == column.casefold():
             return metadata[name]
-    raise InputError(f"the metadata has no column {column!r}; it has {', '.join(map(repr, metadata.columns))}")
+    raise InputError(f"the metadata has no column {column!r}; it has {listed(metadata.columns, 20)}")
 
 
 def as_scores(values: pl.Series, names: pl.Series) -> Array:
@@ -112,7 +109,7 @@ def as_scores(values: pl.Series, names: pl.Series) -> Array:
     if values.dtype.is_numeric() or values.dtype.is_temporal() or values.dtype == pl.Boolean:
         return values.to_physical().cast(pl.Float64).to_numpy()
     text = values.cast(pl.String).str.strip_chars(" %")
-    if text.str.contains(_DATE).any():
+    if text.str.contains(_LIKE_A_DATE).any():
         text = text.str.replace(_DATE, "$1$2$3")
         for row in (~text.str.contains(r"^(\d{8}|\D*)$")).arg_true()[:1]:
             raise InputError(f"{values.name!r} of {names[row]!r}: {values[row]!r} is not a date such as 2024-03-31")

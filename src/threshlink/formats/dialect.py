@@ -3,7 +3,7 @@
 import csv
 import re
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from ..errors import InputError
@@ -11,7 +11,7 @@ from .cells import could_be_thousands, is_number, is_word
 
 #: The head of a file has this many lines, or fewer if they are long.
 HEAD_ROWS = 1000
-_FEWEST_LINES = 12
+_FEWEST_LINES, _MOST_LINES = 12, 100_000
 _HEAD_CHARACTERS = 200_000
 _MOST_ROWS_ABOVE = 50
 
@@ -38,14 +38,14 @@ def sniff(lines: Iterable[str]) -> Dialect:
     separator = _separator([line[:2000] for line in head if line.strip(' \t\n,;"') and not line.startswith("# ")])
     rows = _rows(head, separator)
     if not rows:
-        raise InputError("the file is empty")
+        raise InputError("the file is empty" if len(head) < _MOST_LINES else f"the first {len(head):,} lines are blank")
     start = _table_start(rows, separator)
     return Dialect(separator, _has_decimal_commas(rows[start:], separator), rows[start:], start)
 
 
 def _head(lines: Iterable[str]) -> list[str]:
     head, size, filled = [], 0, 0
-    for line in lines:
+    for line in islice(lines, _MOST_LINES):
         head.append(line)
         size, filled = size + len(line), filled + bool(line.strip())
         if filled >= HEAD_ROWS or (filled >= _FEWEST_LINES and size > _HEAD_CHARACTERS):

@@ -9,10 +9,12 @@ from ..engine.arrays import Array
 from ..errors import InputError
 from ..inputs import Points
 from .batch import Batch
-from .request import FOR_FEATURES, Found, Request, counted
+from .request import FOR_FEATURES, Found, Request, counted, listed
 from .rows import left_out, name_column, read_rows
 from .sheet import Sheet, simplified
 
+#: Up to so many features are named, so that a column of identifiers or years shows up among them.
+_FEW = 8
 _LATITUDE = re.compile(r"(?<![a-z])lat(?![a-z])|latitude")
 _LONGITUDE = re.compile(r"(?<![a-z])(lon|long|lng)(?![a-z])|longitude")
 
@@ -45,6 +47,8 @@ def read_features(sheet: Sheet, request: Request) -> Found:
         return values
 
     rows = read_rows(sheet, request, name, columns + empty, parse, lambda values: values)
+    if sheet.has_header and len(columns) <= _FEW and metric != "haversine":
+        notes.insert(0, f"from the columns {listed([sheet.title(at) for at in columns])}")
     return as_points(rows.values, rows.names, metric, request, notes + rows.notes)
 
 

@@ -149,10 +149,10 @@ def _is_numbered_pairs(sheet: Sheet, request: Request, ends: list[int], headed: 
 def _is_profiles(sheet: Sheet, request: Request) -> bool:
     if request.given("metric", "p", "standardize"):
         return request.metric == "alleles"
-    if len(sheet.head) == sheet.has_header or not could_be_profiles(sheet):
+    if len(sheet.head) == sheet.has_header:
         return False
     if shows_profiles(sheet):
         return True
-    if len(sheet.headings) > _FEWEST_LOCI or any(map(_LOCUS.search, sheet.headings[1:])):
+    if could_be_profiles(sheet) and (len(sheet.headings) > _FEWEST_LOCI or any(map(_LOCUS.search, sheet.headings[1:]))):
         raise ambiguous("profiles", "features")
     return False

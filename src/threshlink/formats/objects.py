@@ -14,6 +14,8 @@ from .request import Request, counted
 from .source import opened
 from .text_table import open_sheet
 
+_REMARK = re.compile(r"# |sep=.?$")
+
 
 class Objects(NamedTuple):
     names: list[str]
@@ -39,8 +41,8 @@ def read_objects(objects: StrPath | Iterable[str]) -> Objects:
         is_table = len(sheet.head[0]) > 1 and (headed or getattr(sheet, "separator", "") == "\t")
         if isinstance(sheet, Delimited) and (not is_table or sheet.separator == " "):
             # Here a comma or a space is part of a name.
-            names = list(filter(None, map(_unquoted, sheet.text.lines())))
-            headed = bool(NAME_HEADING.fullmatch(names[0]))
+            names = [name for name in map(_unquoted, sheet.text.lines()) if name and not _REMARK.match(name)]
+            headed = bool(names and NAME_HEADING.fullmatch(names[0]))
         else:
             names = [first, *(name for part in sheet.batches([0], lambda batch: batch.names(0)) for name in part)]
         return Objects(list(dict.fromkeys(names[headed:])), names[0] if headed else None)

@@ -21,7 +21,7 @@ from .conditions import Conditions
 from .meaning import Evidence
 from .objects import Objects, read_objects
 from .pair_columns import PairColumns, pair_columns
-from .request import FOR_PAIRS, Found, Request, counted
+from .request import FOR_PAIRS, Found, Request, counted, listed
 from .sheet import Sheet
 
 _PART_ROWS, _ROWS_AT_ONCE = 2**24, 2**20
@@ -74,15 +74,18 @@ class _Spool:
 
 
 def read_pairs(sheet: Sheet, request: Request) -> Found:
-    """With ``max_height``, memory goes only to the names and to the pairs that come within it."""
+    """With heights, memory goes only to the names and to the pairs that come within it."""
     request.allow("a list of pairs", *FOR_PAIRS, "objects", "columns", "where")
     columns = pair_columns(sheet, request)
     objects = None if request.objects is None else read_objects(request.objects)
     register, evidence = Register(objects.names if objects else ()), Evidence(sheet.headings[columns.value])
-    with nullcontext() if request.max_height is None else tempfile.TemporaryFile() as file:
+    paired = np.zeros(len(objects.names) + 1 if objects else 0, np.bool_)
+    with tempfile.TemporaryFile() if request.heights else nullcontext() as file:
         parts, rows, met = _Spool(file), 0, 0
         for count, pairs in _numbered(sheet, columns, Conditions(sheet, request.where), register):
             selves = pairs.u == pairs.v
+            if objects:
+                paired[np.minimum(pairs.u, len(paired) - 1)] = paired[np.minimum(pairs.v, len(paired) - 1)] = True
             parts.append(others := pairs.take(~selves) if selves.any() else pairs)
             evidence.add(pairs.value[selves], others.value)
             rows, met = rows + count, met + len(selves)
@@ -90,8 +93,9 @@ def read_pairs(sheet: Sheet, request: Request) -> Found:
         meaning = evidence.meaning(request.similarity)
         farthest = evidence.others.low if meaning.similarity else evidence.others.high
         scale = Scale(meaning.similarity)
-        has_far = scale.flip(farthest) > scale.level(request.max_height)
-        pairs = _joined(_near(parts, meaning.similarity, request.max_height) if has_far else list(parts))
+        height = max(request.heights, key=scale.level, default=None)
+        has_far = scale.flip(farthest) > scale.level(height)
+        pairs = _joined(_near(parts, meaning.similarity, height) if has_far else list(parts))
     del parts
     rule = request.symmetrize or columns.symmetrize
     graph = Graph(*pairs, names=names, similarity=meaning.similarity, symmetrize=rule)
@@ -100,6 +104,8 @@ def read_pairs(sheet: Sheet, request: Request) -> Found:
         notes.append("from the columns " + ", ".join(repr(sheet.title(column)) for column in columns[:3]))
     if columns.symmetrize and not request.symmetrize:
         notes.append(f"the {rule} of both directions, as {columns.program} takes it")
+    if alone := [names[at] for at in np.flatnonzero(~paired[:-1]).tolist()]:
+        notes.append(f"in no pair: {listed(alone, 3)}")
     if request.where:
         notes.append(f"{met:,} of {counted(rows, 'row')} meet the conditions")
     return Found(graph, f"{columns.program} pairs" if columns.program else "a list of pairs", notes)

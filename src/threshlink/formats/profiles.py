@@ -27,11 +27,12 @@ _NOT_A_LOCUS = re.compile(r"(cg|wg|r|mlst )?st|sequence type|clonal complex|cc|h
 
 def shows_profiles(sheet: Sheet) -> bool:
     """Whether the first rows hold what only allele profiles do."""
-    cells = {cell.upper() for row in sheet.head[sheet.has_header :] for cell in row[1:]}
     typed = {"st", "cgst"} & set(map(simplified, sheet.headings)) or sheet.headings[0].lstrip("#") == "FILE"
-    marked = any(cell in _FAILURES or cell.startswith("INF-") for cell in cells)
     hashed = sum(any(re.match(_HASH, cell.upper()) and len(cell) >= 16 for cell in sample) for sample in sheet.samples)
-    return bool(typed or marked or 2 * hashed > len(sheet.headings)) and could_be_profiles(sheet)
+    if (typed or 2 * hashed > len(sheet.headings)) and could_be_profiles(sheet):
+        return True
+    calls = {cell.upper() for at in _loci(sheet, 0) for cell in sheet.samples[at]}
+    return any(call in _FAILURES or call.startswith("INF-") for call in calls)
 
 
 def could_be_profiles(sheet: Sheet) -> bool:

@@ -80,7 +80,8 @@ def read(
     """
     columns = tuple(key.strip() for key in columns.split(",")) if isinstance(columns, str) else tuple(columns)
     where = (where,) if isinstance(where, str) else tuple(where)
-    options = {option: value for option, value in locals().items() if option != "path"}
+    heights = () if max_height is None else (max_height,)
+    options = {option: value for option, value in locals().items() if option not in ("path", "max_height")}
     data, _ = read_file(path, Request(**options))
     if isinstance(data, Dendrogram):
         raise InputError(f"{path} is a saved tree; open it with threshlink.load(...)")
@@ -93,7 +94,8 @@ def read_file(path: StrPath, request: Request) -> tuple[Data | Dendrogram, str]:
 
     choose("format", request.format, (None, *get_args(Format)))
     choose("symmetrize", request.symmetrize, SYMMETRIZE)
-    Scale().level(request.max_height)
+    for height in request.heights:
+        Scale().level(height)
     with opened(path) as source:
         if source.container == "tree":
             try:

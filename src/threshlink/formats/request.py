@@ -2,12 +2,15 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from ..atomic import StrPath
 from ..engine.runtime import Progress
 from ..errors import InputError
 from ..inputs import Data
+
+if TYPE_CHECKING:
+    import polars as pl
 
 Format = Literal["matrix", "phylip", "pairs", "profiles", "features"]
 
@@ -27,7 +30,8 @@ class Request:
     p: float | None = None
     standardize: bool = False
     sheet: str | None = None
-    max_height: float | None = None
+    #: Pairs beyond all of these may be left out.
+    heights: Sequence[float] = ()
     threads: int | None = None
     progress: Progress = None
 
@@ -61,7 +65,7 @@ def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
-def listed(names: Sequence[str], most: int = 8) -> str:
+def listed(names: "Sequence[str] | pl.Series", most: int = 8) -> str:
     """The first few of some names, for a message."""
     return ", ".join(map(repr, names[:most])) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 

@@ -16,6 +16,8 @@ from .. import archive
 from ..atomic import StrPath
 from ..errors import InputError
 
+#: What `zipfile` raises for a damaged or encrypted file.
+ZIP_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, UnicodeError)
 Container = Literal["text", "npy", "parquet", "workbook", "tree"]
 
 
@@ -32,10 +34,23 @@ def label(path: StrPath) -> str:
 
 
 @contextmanager
+def blamed_on(path: StrPath) -> Iterator[None]:
+    """Give a file's name to an error that lacks one, as that of a full disk does."""
+    try:
+        yield
+    except OSError as error:
+        error.filename = error.filename or os.fspath(path)
+        raise
+
+
+@contextmanager
 def opened(path: StrPath) -> Iterator[Source]:
     """Yield the file, or a temporary copy if it is a pipe or gzipped. Errors in its content get its name."""
     with ExitStack() as stack:
-        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="threshlink-")))
+        # On Windows, a copy that is mapped into memory cannot be removed.
+        scratch = Path(
+            stack.enter_context(tempfile.TemporaryDirectory(prefix="threshlink-", ignore_cleanup_errors=True))
+        )
         try:
             local = Path(path)
             if path == "-":
@@ -51,7 +66,7 @@ def opened(path: StrPath) -> Iterator[Source]:
 
 
 def _copy(stream: Any, target: Path) -> Path:
-    with target.open("wb") as file:
+    with blamed_on(target), target.open("wb") as file:
         shutil.copyfileobj(stream, file, 2**20)
     return target
 
@@ -61,7 +76,7 @@ def _unzipped(path: Path, target: Path) -> Path:
         with gzip.open(path) as stream:
             return _copy(stream, target)
     except (EOFError, gzip.BadGzipFile, zlib.error) as error:
-        raise InputError(f"the gzip data is damaged or cut short: {error}") from error
+        raise InputError(f"the gzip data is damaged or cut short: {error.args[0]}") from error
 
 
 def _start(path: Path) -> bytes:
@@ -85,5 +100,5 @@ def _holds_tree(path: Path) -> bool:
     try:
         with zipfile.ZipFile(path) as bundle:
             return archive.HEADER in bundle.namelist()
-    except (zipfile.BadZipFile, NotImplementedError, ValueError, OSError) as error:
+    except (*ZIP_DAMAGE, ValueError) as error:
         raise InputError(f"the zip data is damaged or cut short: {error}") from error

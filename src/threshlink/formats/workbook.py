@@ -1,17 +1,24 @@
 """A sheet of an Excel or OpenDocument workbook, as tab-separated text."""
 
+import fnmatch
+import re
+import zipfile
 from pathlib import Path
 
 import polars as pl
 
 from ..errors import InputError, require
 from .request import listed
+from .source import ZIP_DAMAGE
+
+_MOST_CELLS = 200_000_000
 
 
 def write_as_text(path: Path, sheet: str | None, target: Path) -> list[str]:
     """Write a sheet, by default the first, with its rows on the same lines. Returns notes for the user."""
     fastexcel = require("fastexcel", "excel")
     try:
+        _check_extent(path)
         book = fastexcel.read_excel(path.read_bytes())
         if sheet is not None and sheet not in book.sheet_names:
             raise InputError(f"there is no sheet {sheet!r}; there are {listed(book.sheet_names)}")
@@ -19,11 +26,27 @@ def write_as_text(path: Path, sheet: str | None, target: Path) -> list[str]:
             book.load_sheet(sheet or 0, header_row=None, skip_rows=0, dtypes=dtype).to_polars()
             for dtype in ("string", "float")
         )
-    except (fastexcel.FastExcelError, pl.exceptions.PanicException) as error:
+    except (fastexcel.FastExcelError, pl.exceptions.PanicException, *ZIP_DAMAGE) as error:
         raise InputError(f"cannot read it as a workbook: {str(error).partition(chr(10))[0]}") from error
     pl.select(map(_in_full, texts, values)).write_csv(target, separator="\t", include_header=False)
     others = len(book.sheet_names) > 1 and sheet is None
     return [f"used the first of the sheets {listed(book.sheet_names)}, which sheet=... changes"] if others else []
+
+
+def _check_extent(path: Path) -> None:
+    """The reader takes memory for every cell up to the last, and ends the process if there is not enough."""
+    if not zipfile.is_zipfile(path):
+        return
+    with zipfile.ZipFile(path) as book:
+        for name in fnmatch.filter(book.namelist(), "xl/worksheets/*.xml"):
+            with book.open(name) as part:
+                if last := re.search(r'dimension ref="\w+:([A-Z]{1,3})(\d{1,7})"', part.read(4096).decode("latin-1")):
+                    columns = sum(26**place * (ord(letter) - 64) for place, letter in enumerate(reversed(last[1])))
+                    if columns * int(last[2]) > _MOST_CELLS:
+                        raise InputError(
+                            f"a sheet reaches to the cell {last[1]}{last[2]}, which makes over {_MOST_CELLS:,} cells; "
+                            "delete the rows and columns beyond the table, or save it as CSV"
+                        )
 
 
 def _in_full(texts: pl.Series, values: pl.Series) -> pl.Expr:
