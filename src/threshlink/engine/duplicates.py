@@ -69,7 +69,7 @@ def merge_duplicates(rows: Array, rank: Array, runtime: Runtime) -> tuple[Merges
     factors = np.random.default_rng(0).integers(2**64, size=width, dtype=np.uint64) | np.uint64(1)
     hashes = np.empty(n, np.uint32)
     pieces = spans(n, _CELLS_PER_PIECE / width)
-    runtime.map(lambda piece: _hash_rows(words[piece], minus_zero, factors, hashes[piece]), pieces, "finding copies")
+    runtime.map(lambda piece: _hash_rows(words[piece], minus_zero, factors, hashes[piece]), pieces, "Finding copies")
     table = np.zeros(1 << (3 * n // 2).bit_length(), np.int64)
     copies, originals = np.empty((2, n), np.int32)
     count = _find_copies(words, minus_zero, hashes, table, copies, originals)

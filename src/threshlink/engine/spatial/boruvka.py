@@ -14,16 +14,19 @@ from ..intrinsics import highest_bit
 from ..jit import bare_kernel, helper
 from ..runtime import Runtime, spans
 from .build import build_tree
-from .foreign import SCRATCH_ROWS, mark, search_foreign
+from .foreign import foreign_edges, mark
 from .lanes import WIDTH, aligned
-from .neighbours import blank_edges, nearest_edges
+from .neighbours import nearest_edges
 from .totals import comes_first, finish_all, reach, total_within
-from .tree import DEPTH, Tree
+from .tree import Tree
 
 _NONE = np.iinfo(np.int64).max
-_SLOTS_PER_PIECE = 16384
-K = 8
-WAIT = 3
+_LEAST_SLOTS_PER_PIECE, _MOST_SLOTS_PER_PIECE = 1024, 16384
+#: A piece stops once a round leaves more than this share of its components.
+_STALLED = 0.6
+#: A component of more than so many times the mean size does not search.
+_LARGE = 3
+_THINNING_ROWS = 8192
 
 
 class _Forest(NamedTuple):
@@ -35,7 +38,7 @@ class _Forest(NamedTuple):
     size: Array
     best: Array
     sure_below: Array
-    #: At a former root: the edge that ended it. The totals elsewhere are negative.
+    #: At a former root: the edge that ended it, the lower rank first. The totals elsewhere are negative.
     u: Array
     v: Array
     total: Array
@@ -52,7 +55,7 @@ def _offer(metric: Any, forest: _Forest, edges: Edges, root: int, key: int, fiel
     """Keep the first of two edges. A key is a total that has given its last bits to the edge's index."""
     held = forest.best[root]
     forest.best[root] = min(key, held)
-    if abs(key - held) <= 2 * field + 512:
+    if abs(key - held) <= 2 * field + 512:  # too close for the keys to tell: `reach` adds up to 256 to a word
         new, old = key & field, held & field
         ranks = _pair_rank(forest.rank, edges, new), _pair_rank(forest.rank, edges, old)
         forest.best[root] = key if comes_first(metric, edges.level[new], ranks[0], edges.level[old], ranks[1]) else held
@@ -98,13 +101,15 @@ def _take_edges(forest: _Forest, edges: Edges, roots: Array, start: int, stop: i
     for root in roots:
         at = forest.best[root]
         if at >= 0:
-            a, b = _find(label, edges.u[at]), _find(label, edges.v[at])
+            u, v = edges.u[at], edges.v[at]
+            a, b = _find(label, u), _find(label, v)
             if a != b:
                 a, b = min(a, b), max(a, b)
                 label[b] = a
                 forest.size[a] += forest.size[b]
                 forest.sure_below[a] = min(forest.sure_below[a], forest.sure_below[b])
-                forest.u[b], forest.v[b], forest.total[b] = edges.u[at], edges.v[at], edges.level[at]
+                forest.u[b], forest.v[b] = (u, v) if forest.rank[u] < forest.rank[v] else (v, u)
+                forest.total[b] = edges.level[at]
     labels = label[start:stop]
     for at in range(len(labels)):  # labels point to lower slots, so one pass flattens them
         labels[at] = label[labels[at]]
@@ -115,58 +120,117 @@ def _take_edges(forest: _Forest, edges: Edges, roots: Array, start: int, stop: i
     return count
 
 
+@bare_kernel
+def _thin_edges(label: Array, edges: Edges, table: Array) -> int:
+    """Drop most edges that have a shorter one between the same two components, and return how many are left.
+
+    Each row of the table holds the latest pair of components to land there, and the least total seen for it.
+    """
+    count, totals = np.uint64(0), table.view(np.float64)
+    for keep in range(2):
+        for at in range(len(edges.u)):
+            u, v, total = edges.u[at], edges.v[at], edges.level[at]
+            a, b = np.int64(label[u]), np.int64(label[v])
+            pair = min(a, b) << 32 | max(a, b)
+            row = np.uint64(pair * 0x2545F4914F6CDD1D >> 40 & len(table) - 1)
+            least = totals[row, 1] if table[row, 0] == pair else np.inf
+            table[row, 0], totals[row, 1] = pair, min(least, total)
+            if keep:
+                edges.u[count], edges.v[count], edges.level[count] = u, v, total
+                count += np.uint64((total <= reach(least)) & (a != b))
+    return int(count)
+
+
+def _pieces(tree: Tree, runtime: Runtime) -> list[slice]:
+    """Runs of whole leaves, several for each thread. The more axes, the longer a search takes."""
+    axes, slots = tree.columns.shape
+    most = _MOST_SLOTS_PER_PIECE if axes < 8 else _LEAST_SLOTS_PER_PIECE
+    size = min(most, max(_LEAST_SLOTS_PER_PIECE, slots // (4 * runtime.threads)))
+    return spans(slots, size // WIDTH * WIDTH)
+
+
 def _grow_piece(
     metric: Any, tree: Tree, forest: _Forest, floor: Array, most: float, piece: slice
 ) -> tuple[Edges, Array]:
     """Make the merges that a piece can be sure of, and return its remaining edges and roots."""
-    edges = nearest_edges(metric, tree, piece, K, most, floor)
+    neighbours = 6 if len(tree.columns) < 3 else 8  # more than a point of a grid has at one distance
+    edges, _ = nearest_edges(metric, tree, piece, neighbours, most, floor)
     forest.sure_below[piece], forest.size[piece], forest.total[piece] = floor[piece], 1, -1
     roots = forest.label[piece].copy()
     before = 2 * len(roots)
     while True:
         edges = take(edges, slice(_choose_edges(metric, forest, edges, roots, piece.start, piece.stop)))
-        if len(roots) > 0.8 * before:
+        if len(roots) > _STALLED * before:
             return Edges(*map(np.copy, edges)), roots
         before, roots = len(roots), roots[: _take_edges(forest, edges, roots, piece.start, piece.stop)]
 
 
-def single_linkage(rows: Array, metric: Any, rank: Array, limit: float, runtime: Runtime) -> Merges:
-    """The merges of distinct rows, up to the level ``limit``."""
-    runtime.need(len(rows) * (150 + 24 * rows.shape[1]), f"single linkage of {len(rows):,} points")
-    tree, most = build_tree(rows, runtime), total_within(metric, limit)
+def _grow_pieces(
+    metric: Any, tree: Tree, forest: _Forest, floor: Array, most: float, runtime: Runtime
+) -> tuple[Edges, Array]:
+    """`_grow_piece` for the whole tree."""
+
+    def grow(piece: slice) -> tuple[Edges, Array]:
+        return _grow_piece(metric, tree, forest, floor, most, piece)
+
+    def thin(edges: Edges) -> Edges:
+        return take(edges, slice(_thin_edges(forest.label, edges, np.zeros((_THINNING_ROWS, 2), np.int64))))
+
+    edges, roots = zip(*runtime.map(grow, _pieces(tree, runtime), "Finding neighbours"), strict=True)
+    thinned = runtime.map(thin, edges, "Thinning edges")
+    return join(thinned[0], thinned[1:]), np.concatenate(roots)
+
+
+def _join_components(
+    metric: Any, tree: Tree, forest: _Forest, floor: Array, most: float, n: int, runtime: Runtime
+) -> None:
+    """Grow the pieces, and then let the components that remain search the tree until none finds an edge."""
     slots = len(tree.rows)
-    size, u, v = np.empty((3, slots), np.int32)
-    best, sure_below, total, floor, bound = np.empty(slots, np.int64), *(aligned(slots) for _ in range(4))
-    forest = _Forest(
-        np.arange(slots, dtype=np.uint32), rank.take(tree.rows, mode="clip"), size, best, sure_below, u, v, total
-    )
-    pieces = spans(slots, WIDTH * min(_SLOTS_PER_PIECE // WIDTH, max(128, slots // WIDTH // 32)))
-    grown = runtime.map(lambda piece: _grow_piece(metric, tree, forest, floor, most, piece), pieces, "neighbours")
-    edges, roots = join(grown[0][0], (part for part, _ in grown[1:])), np.concatenate([part for _, part in grown])
-    roots, bound[len(rows) :] = roots[roots < len(rows)], -1  # the slots that fill up the last leaf
-    ranks = mark(forest.rank.view(np.uint32))
+    edges, roots = _grow_pieces(metric, tree, forest, floor, most, runtime)
+    bound, ranks = np.full(slots, -1.0), mark(forest.rank.view(np.uint32))
+    roots = roots[roots < n]  # the other slots fill up the last leaf
 
     def search(piece: slice) -> Edges:
-        found = blank_edges(piece.stop - piece.start)
-        scratch = aligned(SCRATCH_ROWS, WIDTH), np.empty(DEPTH, np.int64)
-        count = search_foreign(metric, tree, labels, ranks, piece.start, piece.stop, floor, bound, found, *scratch)
-        return take(found, slice(count))
+        return foreign_edges(metric, tree, labels, ranks, piece, floor, bound)
 
     while len(roots) > 1:
         edges = take(edges, slice(_choose_edges(metric, forest, edges, roots, 0, slots)))
         # Large components have the most to search, and can wait for the others to come to them.
-        sizes = size[roots]
-        waits = sizes > WAIT * sizes.mean()
+        sizes = forest.size[roots]
+        waits = sizes > _LARGE * sizes.mean()
         waits[sizes.argmax()] = True
-        listed = np.append(edges.level, most)[best[roots]]
+        listed = np.append(edges.level, most)[forest.best[roots]]
         bound[roots] = np.where(waits, -1.0, np.minimum(reach.py_func(np.minimum(listed, 1e308)), most))
-        sure_below[roots] = np.where(waits, -1.0, np.inf)
+        forest.sure_below[roots] = np.where(waits, -1.0, np.inf)
         labels = mark(forest.label)
-        edges = join(edges, runtime.map(search, pieces, "joining components"))
+        edges = join(edges, runtime.map(search, _pieces(tree, runtime), "Joining components"))
         edges = take(edges, slice(_choose_edges(metric, forest, edges, roots, 0, slots)))
-        roots = roots[waits | (best[roots] >= 0)]  # the others have nothing within the limit
+        roots = roots[waits | (forest.best[roots] >= 0)]  # the others have nothing within the limit
         roots = roots[: _take_edges(forest, edges, roots, 0, slots)]
-    ended = total >= 0
-    merges = Edges(tree.rows[u[ended]], tree.rows[v[ended]], total[ended])
+
+
+def single_bytes(rows: Array) -> int:
+    """The most working memory that `single_linkage` takes."""
+    return len(rows) * (150 + 24 * rows.shape[1])
+
+
+def single_linkage(rows: Array, metric: Any, rank: Array, limit: float, runtime: Runtime) -> Merges:
+    """The merges of distinct rows, up to the level ``limit``."""
+    runtime.need(single_bytes(rows), f"single linkage of {len(rows):,} points")
+    tree = build_tree(rows, runtime)
+    slots = len(tree.rows)
+    forest = _Forest(
+        label=np.arange(slots, dtype=np.uint32),
+        rank=rank.take(tree.rows, mode="clip"),
+        size=np.empty(slots, np.int32),
+        best=np.empty(slots, np.int64),
+        sure_below=np.empty(slots),
+        u=np.empty(slots, np.int32),
+        v=np.empty(slots, np.int32),
+        total=np.empty(slots),
+    )
+    _join_components(metric, tree, forest, aligned(slots), total_within(metric, limit), len(rows), runtime)
+    ended = forest.total >= 0
+    merges = Edges(tree.rows[forest.u[ended]], tree.rows[forest.v[ended]], forest.total[ended])
     finish_all(metric, merges.level)
     return Merges.uncontested(merges)

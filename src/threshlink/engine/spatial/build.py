@@ -122,5 +122,5 @@ def build_tree(points: Array, runtime: Runtime) -> Tree:
     wanted = max(leaves // _LEAVES_PER_PIECE, min(2 * runtime.threads, leaves // _LEAVES_FOR_THREADS), 1)
     subtrees = 1 << wanted.bit_length() - 1
     for level in range(subtrees.bit_length()):
-        runtime.map(split, range(2**level, 2 ** (level + 1)), "building the tree")
+        runtime.map(split, range(2**level, 2 ** (level + 1)), "Building the tree")
     return tree

@@ -4,12 +4,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, Edges
+from ..arrays import Array, Edges, take
 from ..intrinsics import lowest_bit
 from ..jit import bare_kernel, helper
-from .lanes import WIDTH, bits, greatest, least, load, spread, store, where
+from .lanes import WIDTH, aligned, bits, greatest, least, load, spread, store, where
+from .neighbours import blank_edges
 from .totals import comes_first, reach
-from .tree import Tree, leaf_of, node_of, push_children, start_search, totals_to_box, totals_to_point
+from .tree import DEPTH, Tree, leaf_of, node_of, push_children, start_search, totals_to_box, totals_to_point
 
 
 class Marks(NamedTuple):
@@ -39,8 +40,7 @@ def mark(values: Array) -> Marks:
 
 
 # The rows of a search's scratch array, which has a column for each lane.
-_BOUND, _BEST, _BEST_RANK, _PARTNER, _TOTAL = range(5)
-SCRATCH_ROWS = 5
+_BOUND, _BEST, _BEST_RANK, _PARTNER, _TOTAL, _STATE_ROWS = range(6)
 
 
 @helper
@@ -52,8 +52,21 @@ def _promising(state: Array, totals: Any, rank: int) -> int:
     return within & bits((totals < load(state, _BEST * WIDTH)) | (rank < load(state, _BEST_RANK * WIDTH)))
 
 
+@helper
+def _offer(metric: Any, state: Array, label: Array, own: int, lanes: int, other: int, rank: int) -> None:
+    """Make a point the partner of those of the given lanes for which it comes first."""
+    while lanes:
+        lane = lowest_bit(lanes)
+        lanes &= lanes - 1
+        total, bounds = state[_TOTAL, lane], load(state, _BOUND * WIDTH)
+        if comes_first(metric, total, rank, state[_BEST, lane], np.int64(state[_BEST_RANK, lane])):
+            state[_BEST, lane], state[_BEST_RANK, lane], state[_PARTNER, lane] = total, rank, other
+            same_component = load(label, own) == label[own + lane]
+            store(state, _BOUND * WIDTH, where(same_component, np.minimum(bounds, reach(total)), bounds))
+
+
 @bare_kernel
-def search_foreign(
+def _search(
     metric: Any,
     tree: Tree,
     labels: Marks,
@@ -66,11 +79,7 @@ def search_foreign(
     state: Array,
     stack: Array,
 ) -> int:
-    """List the edges from a range of slots that could be their component's first, and return how many there are.
-
-    ``bound`` holds for each component a total that its first edge is within, or -1 if it is not to be searched.
-    Threads lower it without a lock: whichever write wins, it stays true. ``floor`` rises to what the search ruled out.
-    """
+    """Fill in `foreign_edges`, and return how many there are. Lanes of one component share their bound."""
     columns, leaves, label, count = tree.columns, len(tree.axes), labels.slots, 0
     for own in range(start, stop, WIDTH):
         for lane in range(WIDTH):
@@ -102,15 +111,7 @@ def search_foreign(
                 lanes = _promising(state, totals, rank)
                 if lanes:
                     store(state, _TOTAL * WIDTH, totals)
-                while lanes:
-                    lane = lowest_bit(lanes)
-                    lanes &= lanes - 1
-                    total = state[_TOTAL, lane]
-                    if comes_first(metric, total, rank, state[_BEST, lane], np.int64(state[_BEST_RANK, lane])):
-                        state[_BEST, lane], state[_BEST_RANK, lane], state[_PARTNER, lane] = total, rank, other
-                        shared = np.minimum(load(state, _BOUND * WIDTH), reach(total))
-                        same = own_labels == label[own + lane]
-                        store(state, _BOUND * WIDTH, where(same, shared, load(state, _BOUND * WIDTH)))
+                    _offer(metric, state, label, own, lanes, other, rank)
         store(floor, own, np.maximum(nearest, load(floor, own)))
         lanes = bits(load(state, _BEST * WIDTH) <= load(state, _BOUND * WIDTH))
         while lanes:
@@ -120,3 +121,16 @@ def search_foreign(
             count += 1
             bound[label[own + lane]] = min(bound[label[own + lane]], state[_BOUND, lane])
     return count
+
+
+def foreign_edges(
+    metric: Any, tree: Tree, labels: Marks, ranks: Marks, slots: slice, floor: Array, bound: Array
+) -> Edges:
+    """The edges from some leaves' points that could be their component's first.
+
+    ``bound`` holds for each component a total that its first edge is within, or -1 if it is not to be searched.
+    Threads lower it without a lock: whichever write wins, it stays true. ``floor`` rises to what the search ruled out.
+    """
+    found, scratch = blank_edges(slots.stop - slots.start), (aligned(_STATE_ROWS, WIDTH), np.empty(DEPTH, np.int64))
+    count = _search(metric, tree, labels, ranks, slots.start, slots.stop, floor, bound, found, *scratch)
+    return Edges(*map(np.copy, take(found, slice(count))))

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..jit import bare_kernel, helper
+from ..metrics import Squares
 from ..runtime import Runtime, spans
 from .lanes import WIDTH, aligned, first, greatest, least, load, spread, where
 from .tree import leaf_of, node_of, totals_to_point
@@ -24,6 +25,24 @@ class Members(NamedTuple):
     starts: Array
     #: The heap of each cluster with more than one run, at an offset of a quarter of its start.
     boxes: Array
+    #: A ball that holds all the points, and a little over the total across it: infinity unless totals are squares.
+    centre: Array
+    across: float
+
+
+def singletons(rows: Array, metric: Any) -> Members:
+    """Each row as a cluster of its own."""
+    columns = rows.T.copy()
+    centre, across = np.zeros(len(columns)), np.inf
+    if isinstance(metric, Squares):
+        for middle in centre, columns.min(axis=1) / 2 + columns.max(axis=1) / 2:
+            squares = np.zeros(len(rows))
+            for column, coordinate in zip(columns, middle, strict=True):
+                squares = metric.add(squares, column, coordinate)
+            radius = np.sqrt(squares.max()) + 2.0**-51 * np.abs(middle).sum()  # a mirror image is rounded too
+            if (total := 4 * radius**2 * (1 + len(columns) * 2.0**-47) + 1e-300) < across:
+                centre, across = middle, float(total)
+    return Members(columns, np.arange(len(rows) + 1, dtype=np.uint32), np.empty((0, 0, 2)), centre, across)
 
 
 @helper
@@ -51,8 +70,8 @@ def _gather(old: Members, heads: Array, following: Array, new: Members, begin: i
         part, at = np.int64(heads[cluster]), start
         while part >= 0:
             source, count = extent(old, part)
-            for step in range(count):
-                for axis in range(len(new.columns)):
+            for axis in range(len(new.columns)):
+                for step in range(count):
                     new.columns[axis, np.uint64(at + step)] = old.columns[axis, np.uint64(source + step)]
             part, at = following[part], at + count
         runs, heap = _runs(size), new.boxes[start // 4 :]
@@ -70,18 +89,20 @@ def regroup(old: Members, heads: Array, following: Array, sizes: Array, runtime:
     """Make a cluster of each list of old ones, which runs from its head through ``following`` until -1."""
     starts = np.zeros(len(heads) + 1, np.uint32)
     total, dimensions = int(np.cumsum(sizes, out=starts[1:])[-1]), len(old.columns)
-    new = Members(aligned(dimensions, total + WIDTH), starts, aligned(total // 4 + 1, dimensions, 2))
+    new = old._replace(
+        columns=aligned(dimensions, total + WIDTH), starts=starts, boxes=aligned(total // 4 + 1, dimensions, 2)
+    )
     pieces = spans(len(heads), len(heads) * _MEMBERS_PER_PIECE / total)
-    runtime.map(lambda piece: _gather(old, heads, following, new, piece.start, piece.stop), pieces, "regrouping")
+    runtime.map(lambda piece: _gather(old, heads, following, new, piece.start, piece.stop), pieces, "Regrouping")
     return new
 
 
 @helper
-def _ceiling(metric: Any, members: Members, at: int, count: int, box: int, globe: float) -> float:
+def _ceiling(metric: Any, members: Members, at: int, count: int, box: int, across: float) -> float:
     """The greatest total from so many lanes at ``at`` to anything in a box.
 
     Between opposite sides of a sphere, a corner of the box overshoots by far more than the totals differ. So with
-    squares, and all points within r of the origin, |a - b|² ≤ 4r² - |a + b|² bounds them too: ``globe`` is that 4r².
+    squares, and all points within r of a centre c, |a - b|² ≤ 4r² - |(2c - a) - b|² bounds them too. ``across`` is 4r².
     """
     columns, boxes, node = members.columns, members.boxes, np.uint64(box)
     totals = spread(metric.zero)
@@ -89,19 +110,17 @@ def _ceiling(metric: Any, members: Members, at: int, count: int, box: int, globe
         x, low, high = load(columns, axis * columns.shape[1] + at), boxes[node, axis, 0], boxes[node, axis, 1]
         totals = metric.add(totals, x, where(x - low > high - x, low, high))
     ceiling = greatest(where(first(count), totals, 0.0))
-    if 2 * ceiling > globe:
+    if 2 * ceiling > across:
         gaps = spread(metric.zero)
         for axis in range(len(columns)):
-            x = 0.0 - load(columns, axis * columns.shape[1] + at)
+            x = 2 * members.centre[axis] - load(columns, axis * columns.shape[1] + at)
             gaps = metric.add(gaps, x, np.minimum(boxes[node, axis, 1], np.maximum(boxes[node, axis, 0], x)))
-        ceiling = min(ceiling, globe - least(where(first(count), gaps, np.inf)))
+        ceiling = min(ceiling, across - least(where(first(count), gaps, np.inf)))
     return ceiling
 
 
 @bare_kernel
-def farthest(
-    metric: Any, members: Members, a: int, b: int, best: float, enough: float, globe: float, stack: Array
-) -> float:
+def farthest(metric: Any, members: Members, a: int, b: int, best: float, enough: float, stack: Array) -> float:
     """Raise ``best`` to the greatest total between two clusters, but stop once it is beyond ``enough``.
 
     Each run of the smaller cluster searches the heap of the larger.
@@ -127,7 +146,9 @@ def farthest(
             if node < leaves:
                 for child in range(2):
                     stack[height + child, 0] = 2 * node + child
-                    stack[height + child, 1] = _ceiling(metric, members, at, size, heap + 2 * node + child, globe)
+                    stack[height + child, 1] = _ceiling(
+                        metric, members, at, size, heap + 2 * node + child, members.across
+                    )
                 if stack[height, 1] > stack[height + 1, 1]:
                     stack[height, 0], stack[height + 1, 0] = 2 * node + 1, 2 * node
                     stack[height, 1], stack[height + 1, 1] = stack[height + 1, 1], stack[height, 1]

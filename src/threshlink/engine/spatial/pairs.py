@@ -64,7 +64,7 @@ def close_pairs(rows: Array, metric: Any, limit: float, runtime: Runtime) -> Edg
 
     pieces, ends = spans(len(tree.rows), _SLOTS_PER_PIECE), [0]
     np.random.default_rng(0).shuffle(pieces)
-    for count in runtime.each(search, pieces, "counting pairs"):
+    for count in runtime.each(search, pieces, "Counting pairs"):
         ends.append(ends[-1] + count)
         if _BYTES_PER_EDGE * ends[-1] > runtime.memory:
             expected = ends[-1] * len(pieces) // (len(ends) - 1)
@@ -73,5 +73,5 @@ def close_pairs(rows: Array, metric: Any, limit: float, runtime: Runtime) -> Edg
     filled = [
         (piece, take(edges, slice(*ends[at : at + 2]))) for at, piece in enumerate(pieces) if ends[at + 1] > ends[at]
     ]
-    runtime.map(lambda job: search(*job), filled, "listing pairs")
+    runtime.map(lambda job: search(*job), filled, "Listing pairs")
     return edges
