@@ -10,7 +10,7 @@ from ..intrinsics import address
 
 @intrinsic
 def claim(context: Any, states: Any, index: Any, free: Any, held: Any) -> Any:
-    """Change a state from ``free`` to ``held``, and return what it was. The caller then sees the last holder's writes."""
+    """Change a state from ``free`` to ``held``, and return what it was. The last holder's writes then show."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         pointer = address(context, builder, states, *arguments[:2])
