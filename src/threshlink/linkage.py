@@ -29,7 +29,7 @@ def _routes() -> Any:
 
 def is_small(data: Data, runtime: Runtime) -> bool:
     """Whether to do without the kernels."""
-    return stay_plain(data.pair_count + data.n) and runtime.client is None and runtime.allows(300 * data.pair_count)
+    return stay_plain(data.pair_count + data.n) and not runtime.workers and runtime.allows(300 * data.pair_count)
 
 
 def linkage(
@@ -93,7 +93,7 @@ def linkage(
         return tree(scale.flip(math.inf))
     suspects = contested[order].nonzero()[0]
     if isinstance(data, Distances) and data.n <= _TINY:  # the check would take longer than the clustering
-        return tree(partial(first_real_tie, data.copy(), suspects))
+        return tree(partial(first_real_tie, data.holding(data.matrix.copy()), suspects))
     found = tree(math.nan)
     vars(found)["unique_below"] = first_real_tie(data, suspects, found)  # nobody else has seen the tree yet
     return found

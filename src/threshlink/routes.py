@@ -6,6 +6,7 @@ from .engine.arrays import LAST_LEVEL, NO_MERGES, Array, Edges, Merges, Unusable
 from .engine.chain import chain
 from .engine.cliques import merge_cliques
 from .engine.complete import DENSE_CLUSTERS, complete
+from .engine.contract import stored_copy
 from .engine.duplicates import merge_duplicates
 from .engine.kruskal import spanning_forest
 from .engine.measure import Measured
@@ -31,6 +32,7 @@ _PRIM_OBJECTS, _CHAIN_OBJECTS = 2400, 2000
 _TINY = 256
 #: The least memory that the passes over tiles take for each object.
 _OBJECT_BYTES = 700
+_TREE_IS_QUICKER = "a k-d tree on one machine is quicker for points in so few dimensions"
 
 
 def find_merges(
@@ -50,6 +52,8 @@ def find_merges(
         return _of_source(source, method, rank, limit, runtime), False
     except UnusableValue as error:
         raise named(error, data) from None
+    finally:
+        runtime.close()
 
 
 def find_edges(data: Data, level: float, runtime: Runtime) -> Edges:
@@ -57,11 +61,14 @@ def find_edges(data: Data, level: float, runtime: Runtime) -> Edges:
     try:
         source = exact_source(data, runtime)
         if isinstance(source, Measured) and suits(source.rows, source.metric, "pairs", level, runtime):
+            runtime.stay_local(_TREE_IS_QUICKER)
             return close_pairs(source.rows, source.metric, level, runtime)
         with quickest(source) as tiles:
             return pairs_within(tiles, level, runtime)
     except UnusableValue as error:
         raise named(error, data) from None
+    finally:
+        runtime.close()
 
 
 def _up_to(merges: Merges, limit: float) -> Merges:
@@ -84,6 +91,9 @@ def _is_few(source: Source, method: str) -> bool:
 
 def _dense(source: Source, method: str, like_scipy: bool, rank: Array, limit: float, runtime: Runtime) -> Merges:
     if method == "single":
+        if not (source.is_computed or isinstance(source, Stored)):  # chunks cannot be read row by row
+            runtime.need(4 * source.n**2, f"SciPy's order of so many ties among {source.n:,} objects")
+            source = stored_copy(source, runtime)
         return _up_to(Merges.uncontested(prim(source, rank, like_scipy, runtime)), limit)
     if like_scipy:  # its order at low levels depends on the high ones
         return _up_to(chain(source, method, True, rank, np.inf, runtime), limit)
@@ -91,10 +101,7 @@ def _dense(source: Source, method: str, like_scipy: bool, rank: Array, limit: fl
 
 
 def _stored_if_tiny(source: Source) -> Source:
-    if isinstance(source, Measured) and source.n <= _TINY:
-        everyone = np.arange(source.n, dtype=np.int32)
-        return Stored(source.block(everyone, everyone))
-    return source
+    return Stored.of(source) if isinstance(source, Measured) and source.n <= _TINY else source
 
 
 def _of_source(source: Source, method: str, rank: Array, limit: float, runtime: Runtime) -> Merges:
@@ -116,6 +123,7 @@ def _of_distinct(source: Source, method: str, rank: Array, limit: float, runtime
     if source.n < 64:
         return _dense(source, method, False, rank, limit, runtime)
     if isinstance(source, Measured) and suits(source.rows, source.metric, method, limit, runtime):
+        runtime.stay_local(_TREE_IS_QUICKER)
         engine = single_linkage if method == "single" else complete_linkage
         return engine(source.rows, source.metric, rank, limit, runtime)
     with quickest(source) as tiles:
@@ -151,6 +159,7 @@ def _of_edges_like_scipy(edges: Edges, rank: Array, limit: float, runtime: Runti
 
 
 def _of_graph(graph: Graph, method: str, like_scipy: bool, rank: Array, limit: float, runtime: Runtime) -> Merges:
+    runtime.stay_local("a graph is clustered where its edges are")
     edges = graph.edges(np.inf if like_scipy else limit)
     runtime.need(32 * len(edges.u) + 120 * graph.n, f"{method} linkage of {len(edges.u):,} pairs")
     if method == "single":

@@ -6,8 +6,9 @@ from contextlib import contextmanager
 import numpy as np
 
 from .engine.arrays import Array, UnusableValue
+from .engine.blas import one_blas_thread
 from .engine.measure import Measured
-from .engine.products import Products, one_blas_thread
+from .engine.products import Products
 from .engine.runtime import Runtime
 from .engine.source import Blocks, Source
 from .engine.stored import Stored
@@ -19,7 +20,7 @@ _ESTIMATES_PAY = 10_000_000
 
 def _in_place(matrix: Array) -> Array | None:
     """A view of the matrix that the kernels can read, if there is one."""
-    if not isinstance(matrix, np.ndarray) or matrix.dtype.char == "e" or not matrix.flags.aligned:
+    if matrix.dtype.char == "e" or not matrix.flags.aligned:
         return None
     if matrix.strides[-1] != matrix.itemsize:
         matrix = matrix.T
@@ -30,6 +31,12 @@ def _in_place(matrix: Array) -> Array | None:
 
 def exact_source(data: Data, runtime: Runtime) -> Source:
     """A source of true levels."""
+    if isinstance(data, Distances) and not isinstance(data.matrix, np.ndarray):
+        from .engine.chunks import Chunked  # which imports Dask
+
+        return Chunked(data.n, data.between, data.matrix, data.holding(None).levels_of)
+    if not isinstance(data, Points):
+        runtime.stay_local("this process holds the values already")
     if isinstance(data, Distances) and (matrix := _in_place(data.matrix)) is not None:
         stored = Stored(matrix, data.scale.sign, data.n)
         if data.symmetric or stored.is_symmetric(runtime):

@@ -6,7 +6,7 @@ import numpy as np
 
 from . import rows as clusters
 from .arrays import LAST_LEVEL, Array, Merges, UnusableValue
-from .contract import Contracted
+from .contract import stored_copy
 from .jit import bare_kernel
 from .runtime import Runtime, spans
 from .source import Source, read_only
@@ -126,13 +126,6 @@ class _Batches:
         self._runtime.map(compute, spans(len(singles), 2**18 // max(16, len(members))), "Computing rows")
 
 
-def _stored(source: Source, runtime: Runtime) -> Stored:
-    if source.n <= source.height:
-        everyone = np.arange(source.n, dtype=np.int32)
-        return Stored(source.block(everyone, everyone))
-    return Contracted.of(source, np.arange(source.n, dtype=np.int32), source.n).store(runtime)
-
-
 def chain(source: Source, method: str, like_scipy: bool, rank: Array, limit: float, runtime: Runtime) -> Merges:
     """The merges up to ``limit``, in the order made."""
     n, most = source.n, source.n // 2 + _KEPT_LINKS + 2
@@ -153,7 +146,7 @@ def _run(
     if not isinstance(source, Stored):
         spare = (room or 0.9 * runtime.memory) - 8 * n * most
         if n <= source.height or 4 * n * n <= spare:
-            source = _stored(source, runtime)
+            source = stored_copy(source, runtime)
         else:
             batches = _Batches(source, min(n, max(16, int(spare // (8 * n)))), runtime)
     pool, reals = np.empty((most, n)), np.empty((_REAL_ROWS, n))

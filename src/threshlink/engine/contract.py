@@ -3,6 +3,7 @@
 import threading
 from collections import deque
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
@@ -19,7 +20,9 @@ _PARTIAL_VALUES = 2**19
 
 
 @kernel
-def _reduce(tile: Tile, labels: Array, first_row: int, first_column: int, far: Array, out: Array) -> None:
+def _reduce(
+    tile: Tile, labels: Array, column_labels: Array, first_row: int, first_column: int, far: Array, out: Array
+) -> None:
     """Raise ``out`` to the maxima of a tile whose rows come cluster by cluster, each in ascending order.
 
     The maximum over a cluster's rows vectorises, so the scatter by column is paid once per cluster.
@@ -44,7 +47,7 @@ def _reduce(tile: Tile, labels: Array, first_row: int, first_column: int, far: A
                 one, other, strip = one[len(strip) :], values[offsets[partner] + low + both :], far[both:width]
                 for at in range(len(strip)):
                     strip[at] = greater(strip[at], greater(sign * one[at], sign * other[at]))
-            columns = labels[low : low + width]
+            columns = column_labels[low : low + width]
             for at in range(width):
                 column = np.uint64(columns[at] - first_column)
                 target[column] = greater(target[column], far[at])
@@ -69,6 +72,28 @@ def _fold(partial: Array, job: Job, low: int, high: int, offsets: Array, matrix:
         source, target = partial[begin - first :, row - start], matrix[offsets[row] + begin :]
         for at in range(len(source)):
             target[at] = greater(target[at], source[at])
+
+
+def _contract_chunk(source: Source, labels: Array, job: Job) -> tuple[Array, Array, Array]:
+    """The clusters that a job's rows and columns meet, and the maxima between them."""
+    (rows, row_place), (columns, column_place) = (
+        np.unique(side, return_inverse=True) for side in (labels[job.rows], labels[job.start : job.stop])
+    )
+    places, maxima = np.zeros((2, len(labels)), np.int32), np.full((len(rows), len(columns)), -np.inf)
+    places[0, job.rows], places[1, job.start : job.stop] = row_place, column_place
+    for tile in source.tiles(job):
+        _reduce(tile, places[0], places[1], 0, 0, np.empty(_STRIP), maxima)
+    return rows, columns, maxima
+
+
+@kernel
+def _scatter(rows: Array, columns: Array, maxima: Array, offsets: Array, matrix: Array) -> None:
+    """Raise a condensed matrix to the maxima between any clusters. The label after its last drops out."""
+    for r in range(len(rows)):
+        for c in range(len(columns)):
+            low, high = min(rows[r], columns[c]), max(rows[r], columns[c])
+            if low < high < len(offsets):
+                matrix[offsets[low] + high] = greater(matrix[offsets[low] + high], maxima[r, c])
 
 
 @kernel
@@ -116,8 +141,9 @@ class Contracted(Derived):
         self._given = parent, labels
         sizes = np.bincount(labels, minlength=n + 1)[:n]
         self._starts = np.append(0, np.cumsum(sizes))
-        members = np.argsort(labels, kind="stable")[: self._starts[-1]].astype(np.int32)
-        if parent.is_computed:
+        self._by_label = np.argsort(labels, kind="stable").astype(np.int32)
+        members = self._by_label[: self._starts[-1]]
+        if not isinstance(parent, Stored):
             parent, labels = Selection(parent, members), labels[members]
             members = np.arange(len(members), dtype=np.int32)
         super().__init__(n, parent)
@@ -149,7 +175,7 @@ class Contracted(Derived):
                 block = self.parent.block(rows_in[part], columns_in[strip])
                 labels = np.concatenate([row_place[part], column_place[strip]], dtype=np.int32)
                 tile = as_tile(block, np.arange(len(block), dtype=np.int32), len(block))
-                _reduce(tile, labels, 0, 0, np.empty(_STRIP), out)
+                _reduce(tile, labels, labels, 0, 0, np.empty(_STRIP), out)
         return out
 
     def jobs(self, order: Array | None = None) -> list[Job]:
@@ -171,17 +197,17 @@ class Contracted(Derived):
         step = self.width * self.tiles_per_job
         return [Job(clusters[low:high], *run) for low, high in cuts(0, self.height) for run in cuts(low, step)]
 
-    def partial(self, job: Job) -> Array:
+    def maxima(self, job: Job) -> Array:
         """The maxima that the rows of a run of clusters show. A last column takes the dropped objects."""
         rows = self._members[self._starts[job.rows[0]] : self._starts[job.rows[-1] + 1]]
         columns = self._starts[[job.start, job.stop]].tolist() if self.parent.is_computed else (0, self.parent.n)
         out, far = np.full((len(job.rows), job.stop - job.start + 1), -np.inf, self.dtype), np.empty(_STRIP)
         for tile in self.parent.tiles(Job(rows, *columns)):
-            _reduce(tile, self._labels, int(job.rows[0]), job.start, far, out)
+            _reduce(tile, self._labels, self._labels, int(job.rows[0]), job.start, far, out)
         return out
 
     def tiles(self, job: Job) -> Iterator[Tile]:
-        yield as_tile(self.partial(job), job.rows, job.start)._replace(stop=job.stop)
+        yield as_tile(self.maxima(job), job.rows, job.start)._replace(stop=job.stop)
 
     def exact(self, u: Array, v: Array, estimates: Array) -> Array:
         parent = self.parent
@@ -207,19 +233,33 @@ class Contracted(Derived):
 
     def store(self, runtime: Runtime) -> Stored:
         """Compute the whole condensed matrix, in one pass over the parent."""
-        matrix, jobs = np.empty(self.n * (self.n - 1) // 2, self.dtype), self.jobs()
+        matrix = np.empty(self.n * (self.n - 1) // 2, self.dtype)
         runtime.map(lambda part: matrix[part].fill(-np.inf), spans(len(matrix), 2**22), "Reserving memory")
         stored = Stored(matrix, n=self.n) if self.slack is None else StoredEstimates(matrix, self)
         stripes = [(part, threading.Lock()) for part in spans(self.n, self.n / min(8, 2 * runtime.threads - 1) + 1)]
 
-        def fold(job: Job, partial: Array) -> None:
+        def fold(job: Job, maxima: Array) -> None:
             for part, lock in stripes:
                 if part.start <= job.rows[-1] and part.stop > min(job.rows[0], job.start):
                     with lock:
-                        _fold(partial, job, part.start, part.stop, stored.offsets, matrix)
+                        _fold(maxima, job, part.start, part.stop, stored.offsets, matrix)
 
-        deque(self.each(self.partial, jobs, f"Contracting to {self.n:,} clusters", runtime, then=fold), 0)
+        (parent, labels), label = self._given, f"Contracting to {self.n:,} clusters"
+        if parent.is_computed or isinstance(parent, Stored):
+            deque(self.each(self.maxima, self.jobs(), label, runtime, then=fold), 0)
+        else:
+            for maxima in parent.each(
+                partial(_contract_chunk, parent, labels), parent.jobs(self._by_label), label, runtime
+            ):
+                _scatter(*maxima, stored.offsets, matrix)
         return stored
+
+
+def stored_copy(source: Source, runtime: Runtime) -> Stored:
+    """All the values of a source, in memory."""
+    if source.n <= source.height:
+        return Stored.of(source)
+    return Contracted.of(source, np.arange(source.n, dtype=np.int32), source.n).store(runtime)
 
 
 class StoredEstimates(Stored):

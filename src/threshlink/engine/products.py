@@ -1,12 +1,7 @@
 """Estimates of squared distances from a matrix product, with a rigorous bound on their error."""
 
 import math
-import threading
 from bisect import bisect_right
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import cache
-from typing import Any
 
 import numpy as np
 
@@ -15,30 +10,6 @@ from .measure import Measured
 from .metrics import Squares
 from .runtime import spans
 from .source import Derived, Source
-
-_lock = threading.Lock()
-_users: list[Any] = []
-
-
-@cache
-def _blas() -> Any:
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController().select(user_api="blas")
-
-
-@contextmanager
-def one_blas_thread() -> Iterator[None]:
-    """Our threads each run their own product. The setting is the process's, so the last run to end restores it."""
-    with _lock:
-        _users.append(_users[0] if _users else _blas().limit(limits=1))
-    try:
-        yield
-    finally:
-        with _lock:
-            limit = _users.pop()
-            if not _users:
-                limit.restore_original_limits()
 
 
 class Products(Derived):

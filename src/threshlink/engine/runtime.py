@@ -1,12 +1,13 @@
 """The threads, memory budget and progress display of one run."""
 
+import logging
 import os
 import re
 import sys
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import cached_property
 from numbers import Integral, Real
 from pathlib import Path
@@ -17,6 +18,7 @@ from ..errors import InputError, MemoryBudgetError
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 Progress = bool | Callable[[str, int, int], object] | None
+Then = Callable[[Any, Any], Any] | None
 
 _QUIET_SECONDS = 1.0
 THREAD_BYTES = 24_000_000
@@ -39,6 +41,14 @@ def _free_memory() -> int:
     return min(psutil.virtual_memory().available, int(text) if text.isdigit() else sys.maxsize)
 
 
+def _workers_of(client: Any) -> Any:
+    if not hasattr(client, "scatter"):
+        raise InputError(f"client must be a distributed.Client, not {client!r}")
+    from .remote import Workers
+
+    return Workers(client)
+
+
 def _show_bytes(size: float) -> str:
     return f"{size / 1e9:,.2f}GB" if size >= 1e9 else f"{size / 1e6:.1f}MB"
 
@@ -55,7 +65,7 @@ class Runtime:
             self.threads = int(threads)
         if memory is not None:
             self.memory = _parse_memory(memory)
-        self.client = client
+        self.workers = None if client is None else _workers_of(client)
         self._progress = progress
         self._started = time.monotonic()
 
@@ -118,6 +128,17 @@ class Runtime:
             return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
         return bool(self._progress)
 
+    def stay_local(self, reason: str) -> None:
+        """Do without the workers, and say why."""
+        if self.workers:
+            logging.getLogger("threshlink").warning(f"threshlink: the workers are not used, because {reason}")
+            self.workers = None
+
+    def close(self) -> None:
+        """Free what the run has left on the workers."""
+        if self.workers:
+            self.workers.close()
+
     @cached_property
     def _pool(self) -> Any:
         from concurrent.futures import ThreadPoolExecutor
@@ -130,6 +151,20 @@ class Runtime:
         results = map(work, items) if self.threads == 1 or len(items) == 1 else self._ahead(work, items)
         with self.task(label, len(items)) as report:
             for done, result in enumerate(results, 1):
+                report(done)
+                yield result
+
+    def each_then(self, work: Callable[[Any], Any], then: Then, items: Sequence[Any], label: str) -> Iterator[Any]:
+        """`each`, where ``then`` takes an item and its result and replaces that result."""
+        return self.each(work if then is None else lambda item: then(item, work(item)), items, label)
+
+    def each_from(self, results: Any, then: Then, items: Sequence[Any], label: str) -> Iterator[Any]:
+        """`each_then` for results that a generator brings from elsewhere."""
+        with closing(results), self.task(label, len(items)) as report:
+            finished = (
+                results if then is None else self._ahead(lambda pair: then(*pair), zip(items, results, strict=True))
+            )
+            for done, result in enumerate(finished, 1):
                 report(done)
                 yield result
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .arrays import Array, UnusableValue
-from .runtime import Runtime, spans
+from .runtime import Runtime, Then, spans
 
 
 class Tile(NamedTuple):
@@ -32,7 +32,6 @@ class Job(NamedTuple):
 
 
 Work = Callable[[Job], Any]
-Then = Callable[[Job, Any], Any] | None
 
 
 def read_only(array: Array) -> Array:
@@ -97,7 +96,9 @@ class Source:
 
         ``then`` takes each job and its result in this process, on any thread, and replaces the result.
         """
-        return runtime.each(work if then is None else lambda job: then(job, work(job)), jobs, label)
+        if self.is_computed and runtime.workers:
+            return runtime.each_from(runtime.workers.each(work, jobs), then, jobs, label)
+        return runtime.each_then(work, then, jobs, label)
 
     def exact(self, u: Array, v: Array, estimates: Array) -> Array:
         """The true levels of pairs. One that is surely below its given estimate may come back as ``-inf``."""

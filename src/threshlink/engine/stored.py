@@ -143,6 +143,12 @@ class Stored(Source):
         if matrix.itemsize <= 2 or matrix.dtype.char == "f":
             self.dtype = np.dtype(np.float32)
 
+    @classmethod
+    def of(cls, source: Source) -> "Stored":
+        """A small source as one square block."""
+        everyone = np.arange(source.n, dtype=np.int32)
+        return cls(source.block(everyone, everyone))
+
     def block(self, rows: Array, columns: Array) -> Array:
         out = np.empty((len(rows), len(columns)))
         check(_gather(self.values, self.offsets, self.sign, self.square, rows, columns, out))

@@ -33,7 +33,7 @@ class Distances(Data):
 
     Parameters
     ----------
-    matrix : array_like or data frame
+    matrix : array_like, data frame or Dask array
         Square, or condensed as by `scipy.spatial.distance.pdist`. ``inf`` (``-inf`` for similarities) means
         "never linked". The diagonal is not used.
     names : sequence, optional
@@ -77,7 +77,8 @@ class Distances(Data):
             self._check_all()
 
     def _check_diagonal(self) -> None:
-        sample = slice(None, None, -(-self.n // 64))
+        # A spread sample of a Dask array would read all of it.
+        sample = slice(None, None, -(-self.n // 64)) if isinstance(self.matrix, np.ndarray) else slice(0, 64, 1)
         block = np.asarray(self.matrix[sample, sample])
         diagonal = block.diagonal()
         if self.similarity or not diagonal.any():
@@ -107,11 +108,14 @@ class Distances(Data):
         if self.matrix.ndim == 1:
             low, high = np.minimum.outer(rows, columns), np.maximum.outer(rows, columns)
             places = row_offsets(self.n)[low] + high
-            values = np.asarray(self.matrix[places.ravel()]).reshape(places.shape)
-        else:
-            values = self._block(rows, columns)
-            if not self.symmetric:
-                values = reconcile(self, values, self._block(columns, rows).T, self.symmetrize, rows[:, None], columns)
+            return self.levels_of(np.asarray(self.matrix[places.ravel()]).reshape(places.shape), None, rows, columns)
+        mirror = None if self.symmetric else self._block(columns, rows).T
+        return self.levels_of(self._block(rows, columns), mirror, rows, columns)
+
+    def levels_of(self, values: Array, mirror: Array | None, rows: Array, columns: Array) -> Array:
+        """The levels for a block of the matrix, given the block across the diagonal if that may differ."""
+        if mirror is not None:
+            values = reconcile(self, values, mirror, self.symmetrize, rows[:, None], columns)
         return self.check_levels(self.scale.flip(values.astype(np.float64, copy=False)), rows, columns)
 
     def _block(self, rows: Array, columns: Array) -> Array:
@@ -119,10 +123,10 @@ class Distances(Data):
             return self.matrix[np.ix_(rows, columns)]
         return np.asarray(self.matrix[rows][:, columns])
 
-    def copy(self) -> "Distances":
-        """The same values, in a matrix of their own."""
+    def holding(self, matrix: Any) -> "Distances":
+        """The same objects and options with another matrix, which is not checked."""
         twin = object.__new__(type(self))
-        vars(twin).update(vars(self), matrix=self.matrix.copy())
+        vars(twin).update(vars(self), matrix=matrix)
         return twin
 
     def check_merges(self, merges: Merges) -> None:

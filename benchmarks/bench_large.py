@@ -1,0 +1,74 @@
+"""Beyond one machine's memory and cores: a matrix on disk, and Dask workers."""
+
+import atexit
+from functools import partial
+
+import numpy as np
+from generate import points
+from harness import Race, Workload
+
+import threshlink as tl
+
+
+def write_condensed(path, kind, n):
+    from scipy.spatial.distance import cdist
+
+    X, random = points("clustered", n, 5), np.random.default_rng(0)
+    with open(path, "wb") as file:
+        header = {"descr": "<f4", "fortran_order": False, "shape": (n * (n - 1) // 2,)}
+        np.lib.format.write_array_header_1_0(file, header)
+        for row in range(n - 1):
+            values = random.random(n - row - 1) if kind == "random" else cdist(X[row : row + 1], X[row + 1 :])
+            file.write(values.astype("<f4"))
+    return path
+
+
+def read_through(path):
+    buffer = bytearray(2**20)
+    with open(path, "rb", buffering=0) as file:
+        while file.readinto(buffer):
+            pass
+
+
+def on_disk(kind, method, folder):
+    path = write_condensed(folder / "matrix.npy", kind, 60_000)
+    return Race(lambda: tl.linkage(np.load(path, "r"), method, memory="1GB"), partial(read_through, path), None)
+
+
+def workers(count):
+    from distributed import Client
+
+    client = Client(n_workers=count, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
+    atexit.register(client.close)
+    return client
+
+
+def on_workers(method, peer, folder):
+    X = points("clustered", 50_000, 384).astype(np.float32)
+
+    def run(client):
+        # The client has a thread for each worker, so that one worker means one core.
+        threads = len(client.nthreads()) if client else 2
+        return np.asarray(tl.linkage(X, method, client=client, threads=threads))
+
+    return Race(partial(run, workers(2)), partial(run, workers(1) if peer == "one worker" else None), np.array_equal)
+
+
+WORKLOADS = [
+    *(
+        Workload(
+            f"disk, {method}, 60,000 float32, {kind}, 1GB",
+            "one read of the file",
+            1 / 8,
+            partial(on_disk, kind, method),
+            heavy=True,
+        )
+        for kind in ("clustered", "random")
+        for method in ("complete", "single")
+    ),
+    *(
+        Workload(f"two workers, {method}, 50,000 x 384, {peer}", peer, target, partial(on_workers, method, peer), True)
+        for method in ("complete", "single")
+        for peer, target in [("two threads", 1 / 1.25), ("one worker", 1.7)]
+    ),
+]
