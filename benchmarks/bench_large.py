@@ -38,7 +38,7 @@ def on_disk(kind, method, folder):
 def workers(count):
     from distributed import Client
 
-    client = Client(n_workers=count, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
+    client = Client(n_workers=count, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0")
     atexit.register(client.close)
     return client
 

@@ -34,7 +34,8 @@ class Dendrogram:
     heights : ndarray
         The height of each merge, closest first, in the user's units. A forest has fewer than ``n - 1``.
     pairs : ndarray of shape (merges, 2)
-        One object from each side of each merge. Under single linkage, it is the pair that caused the merge.
+        One object from each side of each merge, the lower rank first. Under single linkage, it is the pair that
+        caused the merge.
     rank : ndarray
         Each object's rank, which settles ties and numbers the clusters.
     scale : Scale

@@ -86,7 +86,7 @@ def linkage(
     a, b, level, contested = merges
     order = level.argsort(kind="stable") if in_order else merge_order(a, b, level, rank)
     pairs, heights = np.empty((len(order), 2), np.int32), np.empty(len(order))
-    arrange(order, a, b, level, scale.sign, pairs, heights)
+    arrange(order, (a, b, level), rank, scale.sign, pairs, heights)
     stop = None if max_height is None else float(str(max_height))
     tree = partial(Dendrogram, method, data.names, heights, pairs, rank, scale, stop)
     if method == "single" or not np.count_nonzero(contested):

@@ -28,6 +28,7 @@ from ..view.levels import plot_levels
 from .messages import remark
 from .options import LINKING, READING, Counts, File, Heights, Linking, Reading
 from .outputs import Fill, check_targets, saved_by, write_all
+from .workers import SPREADING, Spreading
 
 Switch = Annotated[bool, Parameter(show_default=False)]
 
@@ -106,7 +107,7 @@ def _tree_file(tree: Dendrogram, path: str) -> Fill:
 
 
 def _build(
-    file: str, reading: Reading, linking: Linking, enough: tuple[float, ...], keep_pairs: bool
+    file: str, reading: Reading, linking: Linking, spreading: Spreading, enough: tuple[float, ...], keep_pairs: bool
 ) -> tuple[Data | Dendrogram, Dendrogram]:
     """The data and its tree, up to --max-height, or else as far as the heights that are ``enough``, if any."""
     stops = enough if linking.max_height is None else (linking.max_height,)
@@ -117,7 +118,8 @@ def _build(
         data = reading.read_or_load(file, linking, stops if only_close_pairs else ())
     if isinstance(data, Dendrogram) and linking.max_height is not None:
         raise InputError("a saved tree is already built, so max_height cannot stop it; cut it with --at")
-    return data, replace(linking, max_height=max(stops, key=data.scale.level, default=None)).link(data)
+    with spreading.client() as client:
+        return data, replace(linking, max_height=max(stops, key=data.scale.level, default=None)).link(data, client)
 
 
 def _remark_on(table: pl.DataFrame, tree: Dendrogram, cuts: list[Cut]) -> None:
@@ -137,6 +139,7 @@ def cluster(
     deciding: Deciding = _DECIDING,
     linking: Linking = LINKING,
     reading: Reading = READING,
+    spreading: Spreading = SPREADING,
 ) -> None:
     """Write the cluster of each object at each cut, or with no cut the table of merges.
 
@@ -175,7 +178,9 @@ def cluster(
 
     whole = any([k, tree_files, deciding.levels, deciding.levels_plot, deciding.cophenetic])
     whole |= bool(deciding.summary) and linking.method == "single"  # a summary would go on to build the rest
-    data, tree = _build(file, reading, linking, () if whole else at, bool(deciding.summary or deciding.cophenetic))
+    data, tree = _build(
+        file, reading, linking, spreading, () if whole else at, bool(deciding.summary or deciding.cophenetic)
+    )
 
     tables: dict[str, pl.DataFrame] = {}
     if at or k:

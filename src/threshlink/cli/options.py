@@ -160,11 +160,11 @@ class Linking:
             raise InputError("choose --method single or --method complete")
         return self.method
 
-    def link(self, data: Data | Dendrogram) -> Dendrogram:
+    def link(self, data: Data | Dendrogram, client: object = None) -> Dendrogram:
         """The tree of the data, or a saved tree as it is. `dataclasses.replace` changes an option for one call."""
         if not isinstance(data, Dendrogram):
             self.need_method()
-            return linkage(data, **asdict(self))
+            return linkage(data, client=client, **asdict(self))
         if self.method not in (None, data.method):
             raise InputError(f"this tree was saved with {data.method} linkage, not {self.method}")
         return data

@@ -10,7 +10,7 @@ import numpy as np
 
 from .arrays import Array, inverse, row_offsets
 from .runtime import Runtime, Then
-from .source import Blocks, Job, Tile, Work, as_tile
+from .source import Blocks, Job, Tile, Work, as_tile, float_for
 
 #: Turns the values between rows and columns, and their mirror image if there is one, into checked float64 levels.
 Levels = Callable[[Array, Array | None, Array, Array], Array]
@@ -46,7 +46,7 @@ class Chunked(Blocks):
 
     def __init__(self, n: int, between: Callable[[Array, Array], Array], matrix: Any, levels_of: Levels) -> None:
         super().__init__(n, between)
-        self._levels_of = levels_of
+        self._levels_of, self.dtype = levels_of, float_for(matrix.dtype)
         if matrix.ndim == 2:
             side = max(matrix.chunksize) if max(matrix.chunksize) ** 2 <= 2 * _CHUNK_VALUES else int(_CHUNK_VALUES**0.5)
             matrix = (
@@ -61,7 +61,7 @@ class Chunked(Blocks):
         self._pieces = matrix.to_delayed()
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"n": self.n}  # a worker is given its chunks
+        return {"n": self.n, "dtype": self.dtype}  # a worker is given its chunks
 
     def jobs(self, order: Array | None = None) -> list[Any]:
         place, bands = np.arange(self.n) if order is None else inverse(order), list(pairwise(self._cuts))

@@ -79,7 +79,7 @@ def _contract_chunk(source: Source, labels: Array, job: Job) -> tuple[Array, Arr
     (rows, row_place), (columns, column_place) = (
         np.unique(side, return_inverse=True) for side in (labels[job.rows], labels[job.start : job.stop])
     )
-    places, maxima = np.zeros((2, len(labels)), np.int32), np.full((len(rows), len(columns)), -np.inf)
+    places, maxima = np.zeros((2, len(labels)), np.int32), np.full((len(rows), len(columns)), -np.inf, source.dtype)
     places[0, job.rows], places[1, job.start : job.stop] = row_place, column_place
     for tile in source.tiles(job):
         _reduce(tile, places[0], places[1], 0, 0, np.empty(_STRIP), maxima)

@@ -46,11 +46,16 @@ def _settle_ties(order: Array, a: Array, b: Array, level: Array, rank: Array) ->
 
 
 @plain_or_compiled
-def arrange(order: Array, a: Array, b: Array, level: Array, sign: float, pairs: Array, heights: Array) -> None:
-    """Fill in the pairs and the heights of merges in a given order."""
+def arrange(order: Array, edges: tuple[Array, ...], rank: Array, sign: float, pairs: Array, heights: Array) -> None:
+    """Fill in the pairs, lower rank first, and the heights of merges in a given order."""
+    a, b, level = edges
     for at in range(len(order)):
         merge = order[at]
         pairs[at, 0], pairs[at, 1], heights[at] = a[merge], b[merge], sign * level[merge] + 0.0  # never -0.0
+    for at in range(len(order)):
+        one, other = pairs[at, 0], pairs[at, 1]
+        swap = int(rank[one] > rank[other])
+        pairs[at, swap], pairs[at, 1 - swap] = one, other
 
 
 @plain_or_compiled

@@ -25,7 +25,7 @@ _MOST_LOSSES = 3
 def _work_through(pickled: bytes, arrays: list[Array], jobs: list[Any], *inputs: Any) -> list[Any]:
     """What a worker does."""
     reader = pickle.Unpickler(io.BytesIO(pickled))
-    reader.persistent_load = lambda place: np.require(arrays[place], requirements="A")  # type: ignore[method-assign]
+    reader.persistent_load = lambda place: np.require(arrays[place], requirements="A")
     work = reader.load()
     with one_blas_thread():
         return [work(job, *inputs) for job in jobs]

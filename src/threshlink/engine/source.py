@@ -8,6 +8,8 @@ import numpy as np
 from .arrays import Array, UnusableValue
 from .runtime import Runtime, Then, spans
 
+_FLOAT32, _FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
+
 
 class Tile(NamedTuple):
     """The level between ``rows[r]`` and the object ``j`` is ``sign * values[offsets[r] + j]``.
@@ -41,6 +43,11 @@ def read_only(array: Array) -> Array:
     return view
 
 
+def float_for(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    """The narrowest floating-point type of the kernels that holds every value of a type."""
+    return _FLOAT32 if dtype.itemsize <= 2 or dtype.char == "f" else _FLOAT64
+
+
 def as_tile(block: Array, rows: Array, start: int) -> Tile:
     width = block.shape[1]
     return Tile(read_only(block.ravel()), np.arange(len(rows)) * width - start, rows, start, start + width, 1.0)
@@ -54,7 +61,7 @@ class Source:
     """
 
     #: A floating-point type that holds the values exactly.
-    dtype: np.dtype[Any] = np.dtype(np.float64)
+    dtype: np.dtype[Any] = _FLOAT64
     #: Whether tiles hold true levels.
     is_exact = True
     #: For estimates, the truth is less than ``estimate + slack[i] + slack[j]``.

@@ -10,7 +10,7 @@ from .arrays import Array, row_offsets
 from .intrinsics import prefetch
 from .jit import helper, kernel
 from .runtime import Runtime, spans
-from .source import Job, Source, Tile, check, read_only
+from .source import Job, Source, Tile, check, float_for, read_only
 
 _PATCH = 128
 _AHEAD = 48
@@ -140,8 +140,7 @@ class Stored(Source):
         self.values = read_only(matrix)
         #: What `read_row` takes.
         self.matrix = self.values, self.offsets, sign, self.square
-        if matrix.itemsize <= 2 or matrix.dtype.char == "f":
-            self.dtype = np.dtype(np.float32)
+        self.dtype = float_for(matrix.dtype)
 
     @classmethod
     def of(cls, source: Source) -> "Stored":

@@ -123,9 +123,8 @@ class Data:
         """The error for NaN, or for an infinity on the close side."""
         never = "-inf" if self.similarity else "inf"
         shown = "missing (NaN or masked)" if np.isnan(value) else value
-        return InputError(
-            f"the value between {self.pair(a, b)} is {shown}; use {never} for a pair that is never linked"
-        )
+        pair = self.pair(min(a, b), max(a, b))
+        return InputError(f"the value between {pair} is {shown}; use {never} for a pair that is never linked")
 
     def check_levels(self, levels: Array, rows: Array, columns: Array) -> Array:
         """Return a block of levels, unless one between different objects is unusable."""

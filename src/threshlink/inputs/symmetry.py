@@ -36,7 +36,8 @@ def _check_rounding(data: Data, one: Array, other: Array, a: Array, b: Array) ->
             near = gap <= _ROUNDING[data.scale.precision] * np.minimum(np.abs(one), np.abs(other))
             close |= near | ((gap <= noise) & (gap >= noise / 64)) | np.isnan(gap)
     for at in np.flatnonzero(~close)[:1]:
+        values = (one[at], other[at]) if a[at] < b[at] else (other[at], one[at])
         raise InputError(
-            f"there are two values between {data.pair(a[at], b[at])}: {one[at]!s} and {other[at]!s}; "
+            f"there are two values between {data.pair(*sorted((a[at], b[at])))}: {values[0]!s} and {values[1]!s}; "
             'correct them, or set symmetrize to "min", "max" or "mean"'
         )
