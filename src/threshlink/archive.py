@@ -8,7 +8,7 @@ import numpy as np
 
 from .atomic import StrPath, atomic_write
 from .engine.arrays import Array
-from .errors import InputError
+from .errors import InputError, choose
 from .scale import Scale
 
 VERSION = 1
@@ -52,8 +52,10 @@ def read(path: StrPath, build: Callable[..., Tree]) -> Tree:
 
 
 def _checked(header: dict[str, Any], heights: Array, pairs: Array, rank: Array) -> dict[str, Any]:
-    n, names = len(rank), header["names"]
-    scale = Scale(bool(header["similarity"]), np.finfo(header["precision"]).dtype.name)
+    n, names = len(rank), None if header["names"] is None else tuple(map(str, header["names"]))
+    choose("its precision", header["precision"], ("float64", "float32", "float16"))
+    scale = Scale(bool(header["similarity"]), header["precision"])
+    max_height = None if header["max_height"] is None else float(header["max_height"])
     if not (
         np.array_equal(np.sort(rank), np.arange(n))
         and heights.ndim == 1
@@ -62,13 +64,14 @@ def _checked(header: dict[str, Any], heights: Array, pairs: Array, rank: Array) 
         and ((pairs >= 0) & (pairs < n)).all()
         and np.isfinite(heights).all()
         and (np.diff(scale.flip(heights)) >= 0).all()
-        and (names is None or len(names) == n)
+        and (scale.flip(heights[-1:]) <= scale.level(max_height)).all()
+        and (names is None or len(set(names)) == len(names) == n)
     ):
-        raise ValueError("its arrays do not fit together")
+        raise ValueError("its parts do not fit together")
     return {
         "method": str(header["method"]),
-        "names": None if names is None else tuple(map(str, names)),
+        "names": names,
         "scale": scale,
-        "max_height": None if header["max_height"] is None else float(header["max_height"]),
+        "max_height": max_height,
         "unique_below": float(header["unique_below"]),
     }

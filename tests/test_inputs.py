@@ -1,0 +1,438 @@
+"""The rules of the library, for every form that input can take."""
+
+import re
+from itertools import permutations
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from oracle import FIVE, FIVE_NAMES, assert_matches_oracle, naive_linkage
+from scipy import sparse
+from scipy.cluster import hierarchy
+from scipy.spatial.distance import pdist, squareform
+
+import threshlink as tl
+
+both_methods = pytest.mark.parametrize("method", ["single", "complete"])
+#: Small inputs are checked at once, and large ones by the passes that read them anyway.
+both_sizes = pytest.mark.parametrize("n", [6, 1700])
+
+
+def whole_numbers(n, top=100, seed=0):
+    return squareform(np.random.default_rng(seed).integers(0, top, n * (n - 1) // 2).astype(float))
+
+
+def named(n):
+    return [f"s{number}" for number in range(n)]
+
+
+def clusters(tree, height):
+    labels = tree.cut(height=height)
+    return {frozenset(np.array(tree.names or range(tree.n))[labels == label]) for label in range(labels.max() + 1)}
+
+
+def assert_same(tree, other):
+    np.testing.assert_array_equal(tree, other)
+    assert tree.unique_below == other.unique_below
+
+
+def assert_close(tree, other):
+    np.testing.assert_allclose(tree.cophenetic(), other.cophenetic(), rtol=1e-12, atol=1e-12)
+
+
+@pytest.mark.parametrize("transform", [np.positive, np.sqrt, np.exp, lambda d: d - 50, lambda d: d * 1e-300])
+def test_the_worked_example_under_increasing_transforms(transform):
+    data = tl.Distances(transform(squareform(FIVE)), names=FIVE_NAMES)
+    for method, heights, rows in (
+        ("single", [1, 2, 3, 4], [[1, 2, 2], [0, 3, 2], [4, 5, 3], [6, 7, 5]]),
+        ("complete", [1, 2, 7, 10], [[1, 2, 2], [0, 3, 2], [4, 6, 3], [5, 7, 5]]),
+    ):
+        tree = tl.linkage(data, method)
+        assert tree.heights.tolist() == transform(np.array(heights, float)).tolist()
+        assert np.asarray(tree)[:, [0, 1, 3]].tolist() == rows
+
+
+# Forms of a matrix
+
+
+@pytest.mark.parametrize("dtype", [*"? i1 u1 i2 u2 i4 u4 i8 u8 f2 f4 g >f8 O".split()])
+def test_every_type_of_number(dtype):
+    matrix = whole_numbers(90).astype(dtype)
+    for method, form, sign in ("single", matrix, -1), ("complete", matrix[np.triu_indices(90, 1)], 1):
+        tree = tl.linkage(tl.Distances(form, similarity=sign < 0), method)
+        assert_matches_oracle(tree, sign * matrix.astype(float))
+
+
+def mapped(array, folder):
+    np.save(folder / "array.npy", array)
+    return np.load(folder / "array.npy", mmap_mode="r")
+
+
+LAYOUTS = {
+    "read-only": lambda array, _: np.broadcast_to(array, array.shape),
+    "memory-mapped": mapped,
+    "Fortran": lambda array, _: np.asfortranarray(array),
+    "strided": lambda array, _: np.repeat(array, 2, -1)[..., ::2],
+    "part of a larger one": lambda array, _: np.pad(array, 1, constant_values=np.nan)[(slice(1, -1),) * array.ndim],
+    "backwards": lambda array, _: np.flip(np.flip(array).copy()),
+    "unaligned": lambda array, _: np.frombuffer(b" " + array.tobytes(), offset=1).reshape(array.shape),
+    "masked nowhere": lambda array, _: np.ma.masked_invalid(array),
+}
+
+
+@both_methods
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_every_layout_gives_one_tree_and_stays_unchanged(layout, method, tmp_path):
+    square, X = whole_numbers(1600), np.random.default_rng(0).random((400, 3))
+    for kind, array in (tl.Distances, square), (tl.Distances, squareform(square)), (tl.Points, X):
+        given = LAYOUTS[layout](array.copy(), tmp_path)
+        assert_same(tl.linkage(kind(given), method), tl.linkage(kind(array), method))
+        assert np.array_equal(given, array)
+
+
+@pytest.mark.parametrize("dtype", ["f8", "f4", "u2"])
+def test_a_matrix_is_not_copied(dtype):
+    matrix = whole_numbers(9).astype(dtype)
+    assert np.shares_memory(tl.Distances(matrix).matrix, matrix)
+
+
+FRAME = pd.DataFrame(FIVE, FIVE_NAMES, FIVE_NAMES)
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        FRAME,
+        FRAME[FIVE_NAMES[::-1]],
+        FRAME.reset_index(),
+        FRAME.reset_index(drop=True),
+        FRAME.astype("Int64"),
+        FRAME.convert_dtypes(dtype_backend="pyarrow"),
+        pl.from_pandas(FRAME),
+        pl.from_pandas(FRAME[FIVE_NAMES[::-1]].reset_index()),
+    ],
+)
+def test_frames_bring_their_names(frame):
+    tree = tl.linkage(tl.Distances(frame), "complete")
+    assert tree.names == tuple(FIVE_NAMES)
+    assert_matches_oracle(tree, FIVE)
+
+
+# Rule: exact for any resources
+
+
+@both_methods
+@pytest.mark.parametrize("kind", ["matrix", "plane", "embeddings"])
+def test_threads_and_memory_change_nothing(kind, method):
+    X = np.random.default_rng(0).integers(0, 40, (3000, 70 if kind == "embeddings" else 2))
+    data = tl.Distances(pdist(X)) if kind == "matrix" else tl.Points(X)
+    with pytest.raises(tl.MemoryBudgetError) as refusal:
+        tl.linkage(data, method, memory=1000)
+    least = re.search(r"memory=(\S+)", str(refusal.value))[1]
+    assert_same(tl.linkage(data, method, memory=least), tl.linkage(data, method, threads=3))
+
+
+@both_methods
+def test_max_height_gives_the_start_of_the_tree(method):
+    X = np.random.default_rng(0).integers(0, 200, (2500, 2))
+    for data in tl.Points(X), tl.Distances(-pdist(X), similarity=True), tl.threshold_graph(X, 9):
+        whole = tl.linkage(data, method)
+        for height in data.scale.flip(np.array([-1, 0, 5.0])):
+            part = tl.linkage(data, method, max_height=height)
+            np.testing.assert_array_equal(part.heights, whole.heights[: whole.merges_within(height)])
+            np.testing.assert_array_equal(part.cut(height=height), whole.cut(height=height))
+
+
+# Rule: thresholds are inclusive and in the user's units
+
+
+@both_methods
+@pytest.mark.parametrize(
+    ("value", "threshold", "similarity"),
+    [(95, 95, True), (0.95, 0.95, True), (np.float32(0.1), 0.1, False), (np.float32(0.7), 0.7, True), (0, 0, False)],
+)
+def test_a_value_is_within_its_own_threshold(value, threshold, similarity, method):
+    beyond = threshold + (1e-6 if similarity else -1e-6) * max(threshold, 1)
+    for data in tl.Distances([value], similarity=similarity), tl.Graph([0], [1], [value], similarity=similarity):
+        assert tl.linkage(data, method).cut(height=[threshold, beyond]).tolist() == [[0, 0], [0, 1]]
+        assert tl.linkage(data, method, max_height=threshold).cut(height=threshold).tolist() == [0, 0]
+        assert [tl.threshold_graph(data, level).pair_count for level in (threshold, beyond)] == [1, 0]
+
+
+# Rule: ties
+
+
+@both_methods
+@pytest.mark.parametrize("n", [30, 1700])
+def test_shuffling_named_rows_changes_nothing(n, method):
+    X, order = np.random.default_rng(0).integers(0, n // 5, (n, 2)), np.random.default_rng(1).permutation(n)
+    names = np.array([f"{'aZé样😀'[number % 5]}{number}" for number in range(n)])
+    trees = [
+        tl.linkage(tl.Distances(pdist(X), names), method),
+        tl.linkage(tl.Points(X[order], names=names[order]), method),
+    ]
+    assert trees[0].newick() == trees[1].newick()
+    assert trees[0].unique_below == trees[1].unique_below
+    np.testing.assert_array_equal(trees[0].cut(k=n // 3)[order], trees[1].cut(k=n // 3))
+
+
+def test_names_rank_as_text_unless_positions_are_asked_for():
+    chain = tl.Distances([1, 2, 1], names=[9, 5, 10])
+    assert tl.linkage(chain, "complete").cut(height=1).tolist() == [1, 0, 0]
+    assert tl.linkage(chain, "complete", ties="position").cut(height=1).tolist() == [0, 0, 1]
+
+
+@pytest.mark.parametrize("ties", ["name", "scipy"])
+def test_unique_below_is_never_optimistic(ties):
+    for seed in range(40):
+        square = whole_numbers(5, top=5, seed=seed)
+        tree = tl.linkage(tl.Distances(square), "complete", ties=ties)
+        expected = np.where(tree.cophenetic() < tree.unique_below, tree.cophenetic(), np.inf)
+        for rank in permutations(range(5)):
+            joins = hierarchy.cophenet(naive_linkage(square, "complete", rank)[0])
+            np.testing.assert_array_equal(np.where(joins < tree.unique_below, joins, np.inf), expected)
+
+
+@pytest.mark.parametrize("n", [12, 2000])
+def test_duplicates_alone_do_not_lower_unique_below(n):
+    X = np.random.default_rng(0).random((n // 4, 2)).repeat(4, axis=0)
+    for data in X, pdist(X), tl.threshold_graph(X, 0.3):
+        assert tl.linkage(data, "complete").unique_below == np.inf
+
+
+# Rule: an absent pair is never linked
+
+
+def graphs_of(square):
+    u, v = np.nonzero(np.isfinite(square))  # both directions, and self pairs
+    n, weight, names = len(square), square[u, v], np.array(named(len(square)))
+    yield tl.Graph(u, v, weight, n)
+    yield tl.Graph(u.astype(np.uint64), v.tolist(), weight.astype(np.uint8), n)
+    yield tl.Graph(names[u], pd.Series(names[v]), pl.Series(weight), names=names)
+    yield tl.Graph(*np.triu_indices(n, 1), squareform(square))
+    for form in sparse.coo_array, sparse.csr_matrix, sparse.csc_array:
+        yield form((weight, (u, v)), shape=(n, n))
+    yield sparse.csr_array((weight[u < v], (u[u < v], v[u < v])), shape=(n, n))
+    yield tl.threshold_graph(tl.Distances(square), np.inf).to_scipy()
+    yield tl.threshold_graph(tl.Distances(square, names), 99).to_networkx()
+    yield nx.MultiDiGraph(tl.Graph(u, v, weight, n).to_networkx())
+
+
+@both_methods
+def test_a_graph_is_its_matrix_with_inf_for_absent_pairs(method):
+    square = whole_numbers(40, top=12)
+    square[square > 3] = square[-1, :-1] = square[:-1, -1] = np.inf
+    for data in tl.Distances(square), *graphs_of(square):
+        assert_matches_oracle(tl.linkage(data, method), square)
+
+
+def test_the_zeros_that_pad_a_block_or_diagonal_format_are_no_edges():
+    path = sparse.csr_array(np.diag([1.0, 0, 2], 1) + np.diag([1.0, 0, 2], -1))
+    for matrix in path.todia(), path.tolil(), path.todok(), path.tobsr((2, 2)):
+        assert tl.linkage(matrix, "single").heights.tolist() == [1, 2]
+
+
+@both_sizes
+@pytest.mark.parametrize(
+    ("rule", "combine"), [("min", np.minimum), ("max", np.maximum), ("mean", lambda a, b: (a + b) / 2)]
+)
+def test_symmetrize(rule, combine, n):
+    values = np.random.default_rng(0).integers(1, 250, (n, n)) * (1 - np.eye(n, dtype=int))
+    expected = tl.linkage(tl.Distances(combine(values, values.T)), "complete")
+    for data in (
+        tl.Distances(values.astype(np.uint8), symmetrize=rule),
+        tl.Graph(*np.indices((n, n)).reshape(2, -1), values.ravel().astype(np.uint8), symmetrize=rule),
+    ):
+        assert_same(tl.linkage(data, "complete"), expected)
+
+
+def test_asymmetry_from_rounding_is_accepted():
+    X = np.random.default_rng(0).random((900, 20))
+    correlations = np.corrcoef(X)
+    assert (correlations != correlations.T).any()
+    expected = tl.linkage(pdist(X, "correlation"), "complete")
+    assert_close(tl.linkage(tl.Distances(1 - correlations), "complete"), expected)
+
+
+# Metrics
+
+EXACT = ["euclidean", "sqeuclidean", "cityblock", "chebyshev", "hamming"]
+
+
+def awkward_points(n=330):
+    random, turn = np.random.default_rng(0), np.linspace(0, 2 * np.pi, n, endpoint=False)
+    noise = random.standard_normal((n, 96))
+    return {
+        "grid": np.indices((11, 6, 5)).reshape(3, -1).T,
+        "duplicates": random.integers(0, 5, (n, 2)).astype(np.uint8),
+        "collinear": np.arange(n)[:, None] * [0.1, 0.2, 0.3],
+        "circle": np.c_[np.cos(turn), np.sin(turn)],
+        "offset": noise[:, :2] + 1e9,
+        "near-duplicates": (noise[np.arange(n) // 6] + 1e-6 * noise).astype(np.float32),
+        "outlier": np.vstack([noise[:, :3], [1e12] * 3]),
+    }
+
+
+@pytest.mark.parametrize("metric", EXACT)
+def test_points_give_the_tree_of_pdist_bit_for_bit(metric):
+    from sklearn import datasets
+
+    real = [datasets.load_iris().data, datasets.load_wine().data, datasets.load_digits().data]
+    for X in *awkward_points().values(), *real:
+        for method in "single", "complete":
+            assert_same(tl.linkage(tl.Points(X, metric), method), tl.linkage(pdist(X.astype(float), metric), method))
+
+
+@both_methods
+@pytest.mark.parametrize(
+    ("metric", "options"),
+    [
+        *((name, {}) for name in ("cosine", "correlation", "jaccard", "braycurtis", "seuclidean", "mahalanobis")),
+        *(("minkowski", options) for options in ({"p": 3}, {"p": 0.5}, {"p": 1}, {"p": 3, "w": np.arange(70)})),
+    ],
+)
+def test_other_metrics_agree_with_pdist_and_put_duplicates_at_zero(metric, options, method):
+    X = np.random.default_rng(0).random((300, 70))[np.arange(320) % 300]
+    X = X < 0.3 if metric == "jaccard" else X
+    tree = tl.linkage(tl.Points(X, metric, **options), method)
+    assert_close(tree, tl.linkage(pdist(X, metric, **options), method))
+    assert (tree.heights == 0).sum() == 20
+
+
+@both_methods
+def test_haversine_is_in_kilometres_and_agrees_with_a_function_of_two_rows(method):
+    def kilometres(a, b):
+        (a_north, b_north), (north, east) = np.radians([a[0], b[0]]), np.radians(a - b) / 2
+        return (
+            2
+            * 6371.0088
+            * np.arcsin(np.sqrt(np.sin(north) ** 2 + np.cos(a_north) * np.cos(b_north) * np.sin(east) ** 2))
+        )
+
+    places = np.random.default_rng(0).uniform([-90, -180], [90, 360], (80, 2))
+    trees = [tl.linkage(tl.Points(places, metric), method) for metric in ("haversine", kilometres)]
+    assert_close(*trees)
+    same = tl.Points([[90, 0], [90, 77], [5, -180], [5, 180], [1, -10], [1, 350]], "haversine")
+    assert tl.linkage(same, method).cut(height=0).tolist() == [0, 0, 1, 1, 2, 2]
+
+
+@both_methods
+@pytest.mark.parametrize("metric", ["cosine", "euclidean"])
+def test_sparse_rows(metric, method):
+    random = np.random.default_rng(0)
+    X = (random.random((300, 60)) * (random.random((300, 60)) < 0.4))[np.arange(320) % 300]
+    tree = tl.linkage(tl.Points(sparse.csc_matrix(X), metric), method)
+    assert_close(tree, tl.linkage(pdist(X, metric), method))
+    assert (tree.heights == 0).sum() == 20
+
+
+@both_methods
+@pytest.mark.parametrize("factor", [1e200, 1e-200])
+@pytest.mark.parametrize("shape", [(5, 2), (700, 2), (700, 70)])
+def test_extreme_coordinates_give_right_heights(shape, factor, method):
+    X = np.random.default_rng(0).standard_normal(shape)
+    for metric, scale in ("euclidean", factor), ("cityblock", factor), ("cosine", 1), ("correlation", 1):
+        heights = [tl.linkage(tl.Points(rows, metric), method).heights for rows in (X, X * factor)]
+        np.testing.assert_allclose(heights[1] / scale, heights[0], rtol=1e-9, atol=1e-15)
+
+
+# Rules: the kind is never guessed, and bad input is refused by name
+
+
+@both_methods
+def test_one_object_is_a_tree(method):
+    for data in [[3.0, 4.0]], np.empty(0), tl.Distances([[0]]), tl.Graph([], [], [], names=["a"]):
+        tree = tl.linkage(data, method)
+        assert (np.asarray(tree).shape, tree.cut(k=1).tolist(), tree.cut(height=0).tolist()) == ((0, 4), [0], [0])
+
+
+def test_bare_input_has_a_fixed_meaning():
+    square = np.array([[1.0, 1, 1], [1, 2, 1], [1, 1, 4]])
+    for points in square, square.tolist(), pd.DataFrame(square), pl.DataFrame(square):
+        assert tl.linkage(points, "single").heights.tolist() == [1, 3]
+    assert tl.linkage(square[2], "complete").heights.tolist() == [1, 4]
+
+
+@both_methods
+@both_sizes
+@pytest.mark.parametrize("options", [{}, {"max_height": 0}, {"ties": "scipy"}])
+@pytest.mark.parametrize("fault", [np.nan, -np.inf, "masked", "asymmetric", "only below"])
+def test_one_bad_value_is_found_and_named(fault, options, n, method):
+    square = whole_numbers(n) + 1 - np.eye(n)
+    square[n - 2, 3] = square[3, n - 2] = fault if isinstance(fault, float) else 500
+    forms = [square, squareform(square, checks=False)]
+    if fault == "masked":
+        forms = [np.ma.masked_equal(form, 500) for form in forms]
+    elif isinstance(fault, str):
+        square[n - 2, 3], forms = 501 if fault == "asymmetric" else np.nan, [square]
+    for form in forms:
+        with pytest.raises(tl.InputError, match=f"'s3' and 's{n - 2}'|'s{n - 2}' and 's3'"):
+            tl.linkage(tl.Distances(form, named(n)), method, **options)
+
+
+AB = ["a", "b"]
+REFUSED = {
+    r"Distances\(.*Points\(": lambda: FIVE,
+    r"Distances\(": lambda: FRAME,
+    "read": lambda: "five.csv",
+    "0 objects": lambda: np.empty((0, 3)),
+    "there are 0": lambda: tl.Graph([], [], []),
+    "no n gives 4": lambda: [1, 2, 3, 4],
+    r"shape \(2, 3\)": lambda: tl.Distances(np.ones((2, 3))),
+    r"shape \(2, 2, 2\)": lambda: np.ones((2, 2, 2)),
+    "rectangular": lambda: [[1, 2], [3]],
+    "not complex": lambda: [1j],
+    "'a' has 100.*similarity=True": lambda: tl.Distances([[100, 97], [97, 100]], AB),
+    "'a' appears 2 times": lambda: tl.Distances([1], ["a", "a"]),
+    "'1' appears 2 times": lambda: tl.Distances([1], [1, "1"]),
+    "2 names for 3": lambda: tl.Distances([1, 2, 3], AB),
+    "'x1' has no column": lambda: tl.Distances(FRAME.rename(columns={"x1": "y"})),
+    r"2\*\*53": lambda: tl.Distances(np.array([2**53 + 1])),
+    "row 'b', column 'y' is missing": lambda: pd.DataFrame({"x": [1, 2], "y": [3, None]}, AB),
+    "row 'a', column 'x' is missing": lambda: pl.DataFrame({"id": AB, "x": [None, 2]}),
+    "row 1, column 0 is inf": lambda: [[0], [np.inf]],
+    "column 'y' is not": lambda: pd.DataFrame({"x": [1, 2], "y": AB}),
+    "row 'b' is all zeros": lambda: tl.Points([[1, 2], [0, 0]], "cosine", AB),
+    "row 'a' is all zeros": lambda: tl.Points(sparse.csr_array([[0, 0], [1, 2]]), "cosine", AB),
+    "row 'b' is constant": lambda: tl.Points([[1, 2], [0.1, 0.1]], "correlation", AB),
+    "row 'b' has a latitude beyond 90": lambda: tl.Points([[0, 0], [91, 0]], "haversine", AB),
+    "'a' and 'b' is missing": lambda: tl.Points([[0], [1]], lambda *_: np.nan, AB),
+    "'nearness'.*cosine": lambda: tl.Points([[0], [1]], "nearness"),
+    "row 1 give distances beyond": lambda: tl.Points([[0], [1e200]], "sqeuclidean"),
+    "beyond float64": lambda: tl.Points([[0], [1e-200]], "sqeuclidean"),
+    "rescale them": lambda: [[-1.5e308], [1.5e308]],
+    "objects 0 and 1 differ by too little": lambda: [[0], [1e-200], [1]],
+    "'a' and 'b': 1 and 2.*symmetrize": lambda: tl.Graph(AB, AB[::-1], [1, 2]),
+    "between 'a' and 'b' is missing": lambda: tl.Graph(["a"], ["b"], [np.nan]),
+    "position -1": lambda: tl.Graph([0], [-1], [1]),
+    "position 2": lambda: tl.Graph([0], [2], [1], n=2),
+    "'c' is in a pair": lambda: tl.Graph(["a"], ["c"], [1], names=AB),
+    "pair 1 lacks": lambda: tl.Graph(["a", None], ["b", "a"], [1, 2]),
+    "one length": lambda: tl.Graph([0], [1], [1, 2]),
+    "must be square": lambda: sparse.csr_array(np.ones((2, 3))),
+    "'a' and 'b' has no 'weight'": lambda: nx.path_graph(AB),
+}
+
+
+@pytest.mark.parametrize("message", REFUSED)
+def test_bad_input_is_refused(message):
+    with pytest.raises(tl.InputError, match=message):
+        tl.linkage(REFUSED[message](), "single")
+
+
+@pytest.mark.parametrize(
+    "option",
+    [
+        {"method": "Single"},
+        {"ties": None},
+        {"threads": 0},
+        {"threads": 1.5},
+        {"memory": "lots"},
+        {"max_height": np.nan},
+    ],
+)
+def test_a_bad_option_is_refused(option):
+    with pytest.raises(tl.InputError, match=next(iter(option)).removeprefix("max_")):
+        tl.linkage([1.0], **{"method": "single", **option})
