@@ -36,7 +36,7 @@ def explore(
     if Path(output).suffix.lower() not in ("", ".html", ".htm"):
         raise InputError(f"cannot save a page as {output!r}: the name must end in .html")
     check_output(output, file, reading, colouring)
-    data = reading.read(file)
+    data = reading.read(file, linking)
     options = asdict(linking) | {"method": linking.method or "single"}
     title = "Threshold graphs" if file == "-" else Path(file).name
     make_page(data, at, color_by=colouring.column(data), title=title, path=output, **options)

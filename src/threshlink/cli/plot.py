@@ -61,7 +61,7 @@ def plot(
     elif heatmap or orientation or size:
         raise InputError("--heatmap, --orientation and --size are for a figure: give a file with -o, such as tree.png")
     figure: dict[str, Any] = {"size": size and _inches(size), "path": output}
-    data = reading.read(file) if heatmap else reading.read_or_load(file)
+    data = reading.read(file, linking) if heatmap else reading.read_or_load(file, linking)
     column = colouring.column(data)
     tree = linking.link(data)
     if output is None:

@@ -40,10 +40,10 @@ def steps(
         figure_format(output)
         check_output(output, file, reading)
         options = asdict(linking) | {"method": linking.method or "both"}
-        plot_steps(reading.read(file), ranks=ranks, to_end=to_end, path=output, **options)
+        plot_steps(reading.read(file, linking), ranks=ranks, to_end=to_end, path=output, **options)
         return
     check_method(linking.need_method(), "steps")
-    for text in _story(all_steps(reading.read(file), **asdict(linking)), to_end, ranks, linking.max_height):
+    for text in _story(all_steps(reading.read(file, linking), **asdict(linking)), to_end, ranks, linking.max_height):
         show(text)
 
 

@@ -28,6 +28,6 @@ def why(
         The height at which to ask whether they are together.
     """
     check_method(linking.need_method(), "why")
-    data = reading.read(file)
+    data = reading.read(file, linking)
     first, second = data.position(a), data.position(b)
     show(str(explain(data, linking.link(data), first, second, at)))
