@@ -101,6 +101,7 @@ def test_a_persisted_matrix_in_scipys_order(client, method):
 def test_a_matrix_whose_contraction_does_not_fit_and_no_client(monkeypatch):
     monkeypatch.setattr(complete, "DENSE_CLUSTERS", 50)
     monkeypatch.setattr(contract.Contracted, "stored_bytes", np.inf)
+    monkeypatch.setattr(contract.Contracted, "bands", lambda self, room: [slice(0, 20), slice(20, self.n)])
     values = squareform(TIED) + np.triu(RANDOM.integers(3, size=(900, 900)), 1)
     trees = (
         tl.linkage(tl.Distances(form, symmetrize="mean"), "complete") for form in (da.from_array(values, 450), values)

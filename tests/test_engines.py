@@ -10,7 +10,8 @@ from scipy.spatial.distance import pdist, squareform
 
 import threshlink as tl
 from threshlink import routes, sources
-from threshlink.engine import chain, complete, contract
+from threshlink.engine import chain, complete, contract, maxima
+from threshlink.engine.runtime import spans
 from threshlink.engine.source import Source
 from threshlink.engine.stored import Stored
 
@@ -74,13 +75,14 @@ def engine(request, monkeypatch):
         monkeypatch.setattr(complete, "DENSE_CLUSTERS", 10)
         monkeypatch.setattr(complete, "_EXACT_CLUSTERS", 10)
         monkeypatch.setattr(complete, "_DEGREES", (10, 10))
-        monkeypatch.setattr(contract, "_STRIP", 50)
+        monkeypatch.setattr(maxima, "STRIP", 50)
         monkeypatch.setattr(contract, "_PAIRS", 100)
         monkeypatch.setattr(Stored, "JOB_VALUES", 2000)
         for shape, size in ("height", 24), ("width", 40), ("tiles_per_job", 2):
             monkeypatch.setattr(Source, shape, property(lambda _, size=size: size, lambda *_: None))
     if name == "unstored":
         monkeypatch.setattr(contract.Contracted, "stored_bytes", np.inf)
+        monkeypatch.setattr(contract.Contracted, "bands", lambda self, room: spans(self.n, self.n // 3 + 1))
     if name == "few rows":
         monkeypatch.setattr(complete, "_STALLED", 0.4)
         monkeypatch.setattr(chain, "_run", partial(run_in_little_room, chain._run))

@@ -5,10 +5,12 @@ a level for every cluster that gives it a few dozen edges, collects those in one
 decide, and contracts the source to the clusters that are left. The dense chain finishes.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from . import sample
-from .arrays import LAST_LEVEL, NO_MERGES, Array, Merges, inverse, join, rename
+from .arrays import LAST_LEVEL, NO_MERGES, Array, Edges, Merges, inverse, join, rename
 from .chain import chain_within
 from .cliques import Stage, merge_cliques
 from .contract import Contracted
@@ -71,11 +73,24 @@ def _made_exact(source: Source, runtime: Runtime) -> Source:
     return source
 
 
+def _scan_in_bands(source: Source, bounds: Bounds, reach: Array, room: float, runtime: Runtime) -> Iterator[Edges]:
+    """A contracted matrix that does not fit takes a pass for each band, since a disk is slow at anything else."""
+    if isinstance(source, Contracted) and not source.parent.is_computed:
+        for band in source.bands(0.65 * room):
+            yield from scan(source.store(runtime, band), bounds, runtime, reach)
+    else:
+        yield from scan(source, bounds, runtime, reach)
+
+
+def _most_edges(n: int, room: float) -> float:
+    return min(room / EDGE_BYTES / 2, max(_MOST_EDGES * n * n / 2, 64 * n))
+
+
 def _sparse_stage(
-    source: Source, near: sample.Nearest, size: int, most: float, rank: Array, limit: float, runtime: Runtime
+    source: Source, near: sample.Nearest, size: int, room: float, rank: Array, limit: float, runtime: Runtime
 ) -> Stage | None:
     """The merges that the edges within the sampled values decide, or None if that is too little gain."""
-    top = source.estimate_above(limit)
+    top, most = source.estimate_above(limit), _most_edges(source.n, room)
     # Where ties would bring too many edges, the clusters with the most stop just short of them.
     ties = np.where(near.value > top, 0, near.hits - near.closer)
     by_ties = np.argsort(ties)
@@ -85,7 +100,7 @@ def _sparse_stage(
     near.value[crowded] = np.nextafter(near.value[crowded], -np.inf)
     values = np.minimum(near.value, top)
     reach = np.where(values == top, limit, np.minimum(source.level_below(values), limit))
-    edges = at_most(scan(source, Bounds.plain(values), runtime, reach), 2 * most)
+    edges = at_most(_scan_in_bands(source, Bounds.plain(values), reach, room, runtime), 2 * most)
     if edges is None:
         return None
     stage = merge_cliques(edges, rank, runtime, reach)
@@ -121,13 +136,12 @@ def complete(source: Source, rank: Array, limit: float, runtime: Runtime) -> Mer
     while True:
         n, stage = source.n, None
         if n > (DENSE_CLUSTERS if source.slack is None else _EXACT_CLUSTERS):
-            most = min(room() / EDGE_BYTES / 2, max(_MOST_EDGES * n * n / 2, 64 * n))
-            near, chosen = _sampled(source, source.estimate_above(limit), most, runtime)
+            near, chosen = _sampled(source, source.estimate_above(limit), _most_edges(n, room()), runtime)
             if sample.is_blurred(source, near, chosen):
                 source = source.sharper()
                 source = stored_if_it_fits(source) if isinstance(source, Contracted) else source
                 continue
-            stage = _sparse_stage(source, near, len(chosen), most, rank[leaders], limit, runtime)
+            stage = _sparse_stage(source, near, len(chosen), room(), rank[leaders], limit, runtime)
         if stage is None:
             source = _made_exact(source, runtime)
             rows = min(room(), max(2**28, 1.5 * n**2))

@@ -7,93 +7,15 @@ from functools import partial
 
 import numpy as np
 
-from .arrays import Array
-from .intrinsics import greater, prefetch
+from . import maxima
+from .arrays import Array, row_offsets
 from .jit import kernel
 from .runtime import Runtime, spans
 from .source import Derived, Job, Selection, Source, Tile, as_tile, read_only
 from .stored import Stored
 
-_STRIP = 32768
 _PAIRS = 2**17
 _PARTIAL_VALUES = 2**19
-
-
-@kernel
-def _reduce(
-    tile: Tile, labels: Array, column_labels: Array, first_row: int, first_column: int, far: Array, out: Array
-) -> None:
-    """Raise ``out`` to the maxima of a tile whose rows come cluster by cluster, each in ascending order.
-
-    The maximum over a cluster's rows vectorises, so the scatter by column is paid once per cluster.
-    """
-    values, offsets, rows, start, stop, sign = tile
-    head = 0
-    while head < len(rows):
-        label, tail = labels[rows[head]], head + 1
-        while tail < len(rows) and labels[rows[tail]] == label:
-            tail += 1
-        target = out[label - first_row]
-        for low in range(max(start, rows[head] + 1), stop, len(far)):
-            width = min(len(far), stop - low)
-            for at in range(width):
-                far[at] = -np.inf
-            for r in range(head, tail, 2):  # two streams from memory are quicker than one
-                partner = min(r + 1, tail - 1)
-                skip, both = min(max(0, rows[r] + 1 - low), width), min(max(0, rows[partner] + 1 - low), width)
-                one, strip = values[offsets[r] + low + skip :], far[skip:both]
-                for at in range(len(strip)):
-                    strip[at] = greater(strip[at], sign * one[at])
-                one, other, strip = one[len(strip) :], values[offsets[partner] + low + both :], far[both:width]
-                for at in range(len(strip)):
-                    strip[at] = greater(strip[at], greater(sign * one[at], sign * other[at]))
-            columns = column_labels[low : low + width]
-            for at in range(width):
-                column = np.uint64(columns[at] - first_column)
-                target[column] = greater(target[column], far[at])
-        head = tail
-
-
-@kernel
-def _fold(partial: Array, job: Job, low: int, high: int, offsets: Array, matrix: Array) -> None:
-    """Raise the rows ``low`` to ``high`` of a condensed matrix to a job's maxima, from both sides of the diagonal."""
-    rows, start, stop = job
-    first, last = rows[0], rows[-1]
-    for row in range(max(first, low), min(last + 1, high)):
-        begin = min(max(start, row + 1), stop)
-        source, target = partial[row - first, begin - start : stop - start], matrix[offsets[row] + begin :]
-        for at in range(len(source)):
-            target[at] = greater(target[at], source[at])
-    for row in range(max(start, low), min(stop, last, high)):
-        ahead = offsets[min(row + 4, last)]
-        for column in range(first, last + 8, 8):
-            prefetch(matrix, ahead + column)
-        begin = max(first, row + 1)
-        source, target = partial[begin - first :, row - start], matrix[offsets[row] + begin :]
-        for at in range(len(source)):
-            target[at] = greater(target[at], source[at])
-
-
-def _contract_chunk(source: Source, labels: Array, job: Job) -> tuple[Array, Array, Array]:
-    """The clusters that a job's rows and columns meet, and the maxima between them."""
-    (rows, row_place), (columns, column_place) = (
-        np.unique(side, return_inverse=True) for side in (labels[job.rows], labels[job.start : job.stop])
-    )
-    places, maxima = np.zeros((2, len(labels)), np.int32), np.full((len(rows), len(columns)), -np.inf, source.dtype)
-    places[0, job.rows], places[1, job.start : job.stop] = row_place, column_place
-    for tile in source.tiles(job):
-        _reduce(tile, places[0], places[1], 0, 0, np.empty(_STRIP), maxima)
-    return rows, columns, maxima
-
-
-@kernel
-def _scatter(rows: Array, columns: Array, maxima: Array, offsets: Array, matrix: Array) -> None:
-    """Raise a condensed matrix to the maxima between any clusters. The label after its last drops out."""
-    for r in range(len(rows)):
-        for c in range(len(columns)):
-            low, high = min(rows[r], columns[c]), max(rows[r], columns[c])
-            if low < high < len(offsets):
-                matrix[offsets[low] + high] = greater(matrix[offsets[low] + high], maxima[r, c])
 
 
 @kernel
@@ -131,8 +53,8 @@ class Contracted(Derived):
     """The clusters ``0 .. n - 1`` of a parent's objects. The label ``n`` drops an object.
 
     Clusters must be numbered in the order of their first members. A computed parent is rearranged cluster by cluster,
-    so that its tiles contract to whole tiles. Of a stored one, a cluster's rows show only the pairs above the diagonal:
-    until `store` joins both sides, those maxima are lower bounds.
+    so that its tiles contract to whole tiles. Of any other, a cluster's rows show only the pairs above the diagonal,
+    and `store` must join both sides.
     """
 
     is_computed = False
@@ -143,12 +65,11 @@ class Contracted(Derived):
         self._starts = np.append(0, np.cumsum(sizes))
         self._by_label = np.argsort(labels, kind="stable").astype(np.int32)
         members = self._by_label[: self._starts[-1]]
-        if not isinstance(parent, Stored):
+        if parent.is_computed:
             parent, labels = Selection(parent, members), labels[members]
             members = np.arange(len(members), dtype=np.int32)
         super().__init__(n, parent)
         self._members, self._labels = members, labels
-        self.is_exact = parent.is_exact and parent.is_computed
         if parent.slack is not None:
             self.slack = np.maximum.reduceat(parent.slack[members], self._starts[:-1])
 
@@ -169,13 +90,13 @@ class Contracted(Derived):
     def block(self, rows: Array, columns: Array) -> Array:
         (rows_in, row_place), (columns_in, column_place) = self._members_of(rows), self._members_of(columns)
         out = np.full((len(rows), len(columns)), -np.inf, self.dtype)
-        height = min(len(rows_in), self.height)
+        height, far = min(len(rows_in), self.height), np.empty(maxima.STRIP)
         for part in spans(len(rows_in), height):
             for strip in spans(len(columns_in), self.height * self.width // height):
                 block = self.parent.block(rows_in[part], columns_in[strip])
                 labels = np.concatenate([row_place[part], column_place[strip]], dtype=np.int32)
                 tile = as_tile(block, np.arange(len(block), dtype=np.int32), len(block))
-                _reduce(tile, labels, labels, 0, 0, np.empty(_STRIP), out)
+                maxima.reduce_tile(tile, labels, labels, 0, 0, far, out)
         return out
 
     def jobs(self, order: Array | None = None) -> list[Job]:
@@ -197,17 +118,17 @@ class Contracted(Derived):
         step = self.width * self.tiles_per_job
         return [Job(clusters[low:high], *run) for low, high in cuts(0, self.height) for run in cuts(low, step)]
 
-    def maxima(self, job: Job) -> Array:
+    def _maxima(self, job: Job) -> Array:
         """The maxima that the rows of a run of clusters show. A last column takes the dropped objects."""
         rows = self._members[self._starts[job.rows[0]] : self._starts[job.rows[-1] + 1]]
         columns = self._starts[[job.start, job.stop]].tolist() if self.parent.is_computed else (0, self.parent.n)
-        out, far = np.full((len(job.rows), job.stop - job.start + 1), -np.inf, self.dtype), np.empty(_STRIP)
+        out, far = np.full((len(job.rows), job.stop - job.start + 1), -np.inf, self.dtype), np.empty(maxima.STRIP)
         for tile in self.parent.tiles(Job(rows, *columns)):
-            _reduce(tile, self._labels, self._labels, int(job.rows[0]), job.start, far, out)
+            maxima.reduce_tile(tile, self._labels, self._labels, int(job.rows[0]), job.start, far, out)
         return out
 
     def tiles(self, job: Job) -> Iterator[Tile]:
-        yield as_tile(self.maxima(job), job.rows, job.start)._replace(stop=job.stop)
+        yield as_tile(self._maxima(job), job.rows, job.start)._replace(stop=job.stop)
 
     def exact(self, u: Array, v: Array, estimates: Array) -> Array:
         parent = self.parent
@@ -231,28 +152,36 @@ class Contracted(Derived):
     def stored_bytes(self) -> int:
         return self.n * (self.n - 1) // 2 * self.dtype.itemsize
 
-    def store(self, runtime: Runtime) -> Stored:
-        """Compute the whole condensed matrix, in one pass over the parent."""
-        matrix = np.empty(self.n * (self.n - 1) // 2, self.dtype)
+    def store(self, runtime: Runtime, band: slice | None = None) -> Stored:
+        """Compute the condensed matrix, or a band of its rows, in one pass over the parent."""
+        low, high = (0, self.n) if band is None else (band.start, band.stop)
+        matrix = np.empty((high - low) * (2 * self.n - low - high - 1) // 2, self.dtype)
         runtime.map(lambda part: matrix[part].fill(-np.inf), spans(len(matrix), 2**22), "Reserving memory")
-        stored = Stored(matrix, n=self.n) if self.slack is None else StoredEstimates(matrix, self)
-        stripes = [(part, threading.Lock()) for part in spans(self.n, self.n / min(8, 2 * runtime.threads - 1) + 1)]
+        stored = Stored(matrix, n=self.n, band=band) if self.slack is None else StoredEstimates(matrix, self, band)
+        parent, label = self.parent, f"Contracting to {self.n:,} clusters"
+        if not (parent.is_computed or isinstance(parent, Stored)):
+            work = partial(maxima.of_chunk, parent, self._labels)
+            for found in parent.each(work, parent.jobs(self._by_label), label, runtime):
+                maxima.scatter(*found, (low, high), stored.offsets, matrix)
+            return stored
+        step = (high - low) // min(8, 2 * runtime.threads - 1) + 1
+        stripes = [(start, min(start + step, high), threading.Lock()) for start in range(low, high, step)]
 
-        def fold(job: Job, maxima: Array) -> None:
-            for part, lock in stripes:
-                if part.start <= job.rows[-1] and part.stop > min(job.rows[0], job.start):
+        def fold(job: Job, found: Array) -> None:
+            for start, stop, lock in stripes:
+                if start <= job.rows[-1] and stop > min(job.rows[0], job.start):
                     with lock:
-                        _fold(maxima, job, part.start, part.stop, stored.offsets, matrix)
+                        maxima.fold(found, job, start, stop, stored.offsets, matrix)
 
-        (parent, labels), label = self._given, f"Contracting to {self.n:,} clusters"
-        if parent.is_computed or isinstance(parent, Stored):
-            deque(self.each(self.maxima, self.jobs(), label, runtime, then=fold), 0)
-        else:
-            for maxima in parent.each(
-                partial(_contract_chunk, parent, labels), parent.jobs(self._by_label), label, runtime
-            ):
-                _scatter(*maxima, stored.offsets, matrix)
+        jobs = [job for job in self.jobs() if job.rows[-1] >= low]
+        deque(self.each(self._maxima, jobs, label, runtime, then=fold), 0)
         return stored
+
+    def bands(self, room: float) -> list[slice]:
+        """Runs of rows to `store` one after the other, each in about so many bytes."""
+        ends = (row_offsets(self.n) + self.n) * self.dtype.itemsize
+        cuts = np.unique(ends.searchsorted(np.arange(0, ends[-1], room))).tolist()
+        return list(map(slice, cuts, [*cuts[1:], self.n]))
 
 
 def stored_copy(source: Source, runtime: Runtime) -> Stored:
@@ -268,8 +197,8 @@ class StoredEstimates(Stored):
     is_exact = False
     slack: Array
 
-    def __init__(self, matrix: Array, origin: Contracted) -> None:
-        super().__init__(matrix, n=origin.n)
+    def __init__(self, matrix: Array, origin: Contracted, band: slice | None) -> None:
+        super().__init__(matrix, n=origin.n, band=band)
         self.parent, self.slack = origin, np.asarray(origin.slack)
 
     def exact(self, u: Array, v: Array, estimates: Array) -> Array:

@@ -2,6 +2,7 @@
 
 import math
 from bisect import bisect_right
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -26,8 +27,8 @@ class Products(Derived):
         super().__init__(parent.n, parent)
         rows, dimensions = parent.rows, parent.rows.shape[1]
         self.dtype, self.is_exact, self.is_dear = np.dtype(dtype), False, dimensions >= 48
-        self.height, self.width = (512, 1024) if self.is_dear else (256, 1024)
-        self.tiles_per_job = max(1, min(16, 4096 // dimensions))
+        self.height, self.width = (1024, 1024) if self.is_dear else (256, 1024)
+        self.tiles_per_job = max(1, min(16, 2048 // dimensions))
 
         centre = np.median(rows[:: -(-self.n // 101)], axis=0)
         reach = max(rows.max() - centre.min(), centre.max() - rows.min())
@@ -49,10 +50,20 @@ class Products(Derived):
         return isinstance(source.metric, Squares) and source.rows.shape[1] < 100_000
 
     def block(self, rows: Array, columns: Array) -> Array:
-        left = self._terms.take(rows, axis=0)
+        return next(self.blocks(rows, [columns]))
+
+    def blocks(self, rows: Array, strips: Iterable[Array]) -> Iterator[Array]:
+        left, right = self._terms.take(rows, axis=0), None
         left[:, :-2] *= -2
         left[:, -1], left[:, -2] = left[:, -2], 1
-        return left @ self._terms.take(columns, axis=0).T
+        for columns in strips:
+            if right is None:  # Dask's workers give freed memory back at once, and would fault it in for each tile
+                right, out = (
+                    np.empty((len(columns), left.shape[1]), self.dtype),
+                    np.empty(len(rows) * len(columns), self.dtype),
+                )
+            terms = self._terms.take(columns, 0, right[: len(columns)], "clip")
+            yield np.matmul(left, terms.T, out[: len(rows) * len(columns)].reshape(len(rows), -1))
 
     def exact(self, u: Array, v: Array, estimates: Array) -> Array:
         return self.parent.exact(u, v, estimates)

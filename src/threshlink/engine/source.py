@@ -1,6 +1,6 @@
 """What the passes need of their input: "give me this tile of levels"."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -82,12 +82,17 @@ class Source:
         """A new matrix of the values between any rows and columns. For an object and itself, any number or inf."""
         raise NotImplementedError
 
+    def blocks(self, rows: Array, strips: Iterable[Array]) -> Iterator[Array]:
+        """`block` for each of some sets of columns, the largest first. A block is valid only until the next."""
+        return (self.block(rows, columns) for columns in strips)
+
     def tiles(self, job: Job) -> Iterator[Tile]:
         for part in spans(len(job.rows), self.height):
             rows = job.rows[part]
-            for start in range(max(job.start, int(rows.min()) + 1), job.stop, self.width):
-                columns = np.arange(start, min(start + self.width, job.stop), dtype=np.int32)
-                yield as_tile(self.block(rows, columns), rows, start)
+            starts = range(max(job.start, int(rows.min()) + 1), job.stop, self.width)
+            strips = (np.arange(start, min(start + self.width, job.stop), dtype=np.int32) for start in starts)
+            for start, block in zip(starts, self.blocks(rows, strips), strict=True):
+                yield as_tile(block, rows, start)
 
     def jobs(self, order: Array | None = None) -> list[Job]:
         """Cover all pairs. A source that is not computed visits its rows in the given order."""
@@ -169,6 +174,9 @@ class Selection(Derived):
 
     def block(self, rows: Array, columns: Array) -> Array:
         return self.parent.block(self._objects[rows], self._objects[columns])
+
+    def blocks(self, rows: Array, strips: Iterable[Array]) -> Iterator[Array]:
+        return self.parent.blocks(self._objects[rows], (self._objects[columns] for columns in strips))
 
     def exact(self, u: Array, v: Array, estimates: Array) -> Array:
         return self.parent.exact(self._objects[u], self._objects[v], estimates)

@@ -126,7 +126,9 @@ class Stored(Source):
     #: A few milliseconds of reading.
     JOB_VALUES = 3_000_000
 
-    def __init__(self, matrix: Array, sign: float = 1.0, n: int | None = None) -> None:
+    def __init__(self, matrix: Array, sign: float = 1.0, n: int | None = None, band: slice | None = None) -> None:
+        """With ``band``, the condensed matrix holds only those rows, and serves only for passes."""
+        self._band = band
         self.n = len(matrix) if n is None else n
         self.sign, self.square = sign, matrix.ndim == 2
         if self.square:
@@ -137,6 +139,8 @@ class Stored(Source):
             matrix = matrix.reshape(-1)
         else:
             self.offsets = _condensed_offsets(self.n)
+            if band:
+                self.offsets = self.offsets - (self.offsets[band.start] + band.start + 1)
         self.values = read_only(matrix)
         #: What `read_row` takes.
         self.matrix = self.values, self.offsets, sign, self.square
@@ -158,6 +162,7 @@ class Stored(Source):
 
     def jobs(self, order: Array | None = None) -> list[Job]:
         rows = np.arange(self.n, dtype=np.int32) if order is None else order
+        rows = rows[self._band] if self._band else rows
         return [Job(rows[part], 0, self.n) for part in self.split(self.n - rows)]
 
     @staticmethod
