@@ -75,7 +75,7 @@ def test_large_arrays_are_sent_once(client, monkeypatch):
     sent, scatter = [], client.scatter
     monkeypatch.setattr(client, "scatter", lambda values, **options: sent.extend(values) or scatter(values, **options))
     tl.linkage(POINTS, "complete", max_height=8, client=client)
-    arrays = [value for value in sent if isinstance(value, np.ndarray)]
+    arrays = [value.array for value in sent if not isinstance(value, bytes)]
     assert len(sent) - len(arrays) > 2, "there were several passes"
     assert sorted(array.shape for array in arrays) == [(4000, 70), (4000, 72)]
 

@@ -22,10 +22,23 @@ _TASKS_PER_THREAD = 3
 _MOST_LOSSES = 3
 
 
-def _work_through(pickled: bytes, arrays: list[Array], jobs: list[Any], *inputs: Any) -> list[Any]:
+class _Aligned:
+    """An array that is aligned on arrival. It may lie anywhere in a message, and NumPy would copy it at each use."""
+
+    def __init__(self, array: Array) -> None:
+        self.array = np.require(array, requirements="A")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Aligned, (self.array,)
+
+    def __sizeof__(self) -> int:
+        return self.array.nbytes
+
+
+def _work_through(pickled: bytes, arrays: list[_Aligned], jobs: list[Any], *inputs: Any) -> list[Any]:
     """What a worker does."""
     reader = pickle.Unpickler(io.BytesIO(pickled))
-    reader.persistent_load = lambda place: np.require(arrays[place], requirements="A")
+    reader.persistent_load = lambda place: arrays[place].array
     work = reader.load()
     with one_blas_thread():
         return [work(job, *inputs) for job in jobs]
@@ -49,7 +62,7 @@ class Workers:
             if type(value) is not np.ndarray or value.nbytes < _LARGE:
                 return None
             if id(value) not in self._sent:
-                self._sent[id(value)] = value, self._send(value)
+                self._sent[id(value)] = value, self._send(_Aligned(value))
             arrays.append(self._sent[id(value)][1])
             return len(arrays) - 1
 
