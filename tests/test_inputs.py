@@ -120,6 +120,15 @@ def test_frames_bring_their_names(frame):
     assert_matches_oracle(tree, FIVE)
 
 
+def test_a_frame_keeps_its_labels_and_its_precision():
+    assert tl.Points(pd.DataFrame(FIVE).iloc[::-2]).names == ("4", "2", "0")
+    assert tl.Distances(pd.DataFrame(FIVE, columns=[2, 0, 1, 4, 3])).names == tuple("20143")
+    assert tl.Distances([1], names=np.array([b"a", "é".encode()])).names == ("a", "é")
+    for dtype in "Float32", "float32[pyarrow]":
+        data = tl.Distances(pd.DataFrame([[0, 0.1], [0.1, 0]]).astype(dtype))
+        assert tl.linkage(data, "single").cut(height=0.1).tolist() == [0, 0]
+
+
 # Rule: exact for any resources
 
 
@@ -389,6 +398,11 @@ REFUSED = {
     "'1' appears 2 times": lambda: tl.Distances([1], [1, "1"]),
     "2 names for 3": lambda: tl.Distances([1, 2, 3], AB),
     "'x1' has no column": lambda: tl.Distances(FRAME.rename(columns={"x1": "y"})),
+    "labelled 4, 3, 2.*reorder both": lambda: tl.Distances(pd.DataFrame(FIVE).iloc[::-1], symmetrize="max"),
+    "object 1 has no name": lambda: pl.DataFrame({"id": ["a", None], "x": [1, 2]}),
+    "'X2' among the 5; did you mean 'x2'": lambda: tl.Distances(FRAME).position("X2"),
+    "row 1 holds an integer that float64 would round": lambda: np.array([[2**53], [2**53 + 1]]),
+    "no options, such as 'w'": lambda: tl.Points(sparse.eye(2), w=[1, 2]),
     r"2\*\*53": lambda: tl.Distances(np.array([2**53 + 1])),
     "row 'b', column 'y' is missing": lambda: pd.DataFrame({"x": [1, 2], "y": [3, None]}, AB),
     "row 'a', column 'x' is missing": lambda: pl.DataFrame({"id": AB, "x": [None, 2]}),

@@ -1,5 +1,6 @@
 """What points, distances and graphs have in common."""
 
+import os
 from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
@@ -24,7 +25,10 @@ def as_names(names: Iterable[Any] | None, n: int | None) -> tuple[str, ...] | No
         return None
     if isinstance(names, str):
         raise InputError(f"names must be a list, not the text {names!r}")
-    result = tuple(map(str, names.to_list() if hasattr(names, "to_list") else names))
+    given = names.to_list() if hasattr(names, "to_list") else list(names)
+    result = tuple(map(os.fsdecode if given and isinstance(given[0], bytes) else str, given))
+    if "None" in result and (unnamed := [place for place, name in enumerate(given) if name is None]):
+        raise InputError(f"object {unnamed[0]} has no name")
     if n is not None and len(result) != n:
         raise InputError(f"there are {len(result)} names for {n} objects")
     if _may_repeat(result) and len(set(result)) < len(result):
@@ -79,7 +83,10 @@ class Data:
                 return int(name)
         elif self.names is not None and name in self.names:
             return self.names.index(str(name))
-        raise InputError(f"there is no object {name!r} among the {self.n}, which start with {self.name(0)!r}")
+        typed = str(name).strip().casefold()
+        alike = next((other for other in self.names or () if typed in other.casefold()), None)
+        hint = f", which start with {self.name(0)!r}" if alike is None else f"; did you mean {alike!r}?"
+        raise InputError(f"there is no object {name!r} among the {self.n}{hint}")
 
     def rank(self, ties: str = "name") -> Array:
         """Each object's rank under a tie rule."""

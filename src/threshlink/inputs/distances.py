@@ -20,12 +20,25 @@ _CHECK_AT_ONCE = 800
 def _aligned(table: Table) -> Array:
     """The values with their columns in the order of the rows."""
     rows, columns = table.rows, table.columns
-    if rows is None or columns is None or rows == columns:
+    if rows == columns:
+        return table.values
+    if rows is None or columns is None:
+        _refuse_one_shuffled_side(table.values, rows or columns or [])
         return table.values
     position = {name: index for index, name in enumerate(as_names(columns, None) or ())}
     if missing := [name for name in rows if name not in position]:
         raise InputError(f"the row {missing[0]!r} has no column of the same name")
     return table.values[:, [position[name] for name in rows]]
+
+
+def _refuse_one_shuffled_side(values: Array, labels: list[str]) -> None:
+    """Shuffled positions on one side only are either the objects' names, or what reordering that side has left."""
+    positions = list(map(str, range(len(labels))))
+    if labels != positions and set(labels) == set(positions) and not np.allclose(values, values.T, equal_nan=True):
+        raise InputError(
+            f"one side of this asymmetric matrix is labelled {', '.join(labels[:5])}, ... and the other is not; "
+            "reorder both sides alike, or label both"
+        )
 
 
 class Distances(Data):

@@ -47,9 +47,15 @@ def _from_pandas(frame: Any, what: str) -> Table:
     if not all(isinstance(dtype, np.dtype) and numeric(dtype) for dtype in set(frame.dtypes)):
         frame = frame.infer_objects()
         _refuse_text([name for name, dtype in frame.dtypes.items() if not numeric(dtype)], what)
-        frame = frame.astype(np.float64)
-    rows, columns = (None if isinstance(axis, pd.RangeIndex) else list(map(str, axis)) for axis in frame.axes)
+        narrow = all(getattr(dtype, "numpy_dtype", dtype) == np.float32 for dtype in frame.dtypes)
+        frame = frame.astype(np.float32 if narrow else np.float64)
+    rows, columns = (list(map(str, axis)) if has_labels(axis) else None for axis in frame.axes)
     return Table(as_numbers(frame.to_numpy(), what), rows, columns)
+
+
+def has_labels(index: Any) -> bool:
+    """Whether a pandas index is more than the default one. A slice of that is: it tells which rows were kept."""
+    return not is_a(index, "pandas", "RangeIndex") or (index.start, index.step) != (0, 1)
 
 
 def _from_polars(frame: Any, what: str) -> Table:

@@ -27,6 +27,8 @@ def prepare(data: Data, table: Table, metric: str | Callable[..., float], option
     if isinstance(metric, str):
         metric = _ALIASES.get(metric.lower(), metric.lower())
     if is_sparse(table.values):
+        if options:
+            raise InputError(f"the metrics of sparse rows take no options, such as {next(iter(options))!r}")
         return _sparse(data, table.values, metric)
     table = table._replace(values=np.asarray(table.values))
     X = table.values
@@ -67,6 +69,12 @@ def _rescaled(data: Data, X: Array, p: float, power: int) -> tuple[Array, float]
     """
     rows = np.ascontiguousarray(X, np.float64)
     exponent = math.frexp(max(rows.max(), -rows.min()))[1] + 1
+    if X.dtype.kind in "iu" and exponent > 54:
+        with np.errstate(invalid="ignore"):
+            rounded = (rows.astype(X.dtype) != X).any(axis=1)
+        _refuse_rows(
+            data, rounded, "holds an integer that float64 would round; subtract an offset, or convert to float"
+        )
     if abs(exponent) * max(p, 1) < 200:
         return rows, 1.0
     if abs(exponent * power) + math.log2(rows.shape[1]) * power / p > 1020:

@@ -14,7 +14,8 @@ _MOST_INCHES = 200
 
 
 def figure_format(path: StrPath) -> str:
-    """The format that a file's extension asks for. Call it early, to refuse a wrong one before the work is done."""
+    """The format that a file's extension asks for. Call it early, so that a mistake shows before the work."""
+    require("matplotlib", "plot")
     extension = Path(path).suffix.lower().lstrip(".")
     if extension not in FORMATS:
         raise InputError(f"cannot save a figure as {str(path)!r}: the name must end in .png, .svg or .pdf")

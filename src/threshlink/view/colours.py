@@ -9,7 +9,7 @@ import numpy as np
 
 from ..engine.arrays import Array
 from ..errors import InputError
-from ..inputs.frames import is_a
+from ..inputs.frames import has_labels, is_a
 
 #: For an object that is alone, or has no value.
 NO_COLOUR = "#a9b0ba"
@@ -59,7 +59,7 @@ class Groups:
             raise InputError(f"color_by takes a value for each object, not the text {column!r}")
         self.title = _text(getattr(column, "name", None))
         # A pandas Series goes by name only if both it and the objects have labels of their own.
-        labelled = names and is_a(column, "pandas", "Series") and not is_a(column.index, "pandas", "RangeIndex")
+        labelled = names and is_a(column, "pandas", "Series") and has_labels(column.index)
         if labelled or isinstance(column, Mapping):
             by_name = {str(name): value for name, value in column.items()}
             wanted = names or list(map(str, range(n)))
