@@ -87,11 +87,15 @@ class Delimited(Sheet):
             block = single_spaced(block)
         if self.text.is_large and (located := Located.of(block, ord(self.separator), width, *common)):
             return located
-        try:
-            frame = self._parse(block, [*columns, width])
-        except pl.exceptions.PolarsError as error:
-            row = next((at for at, line in enumerate(split_lines(block)) if line.count(b'"') % 2), 0)
-            raise InputError(f"the quotes in {describe(row)} or soon after it do not pair up") from error
+
+        def parse(chosen: list[int]) -> pl.DataFrame:
+            try:
+                return self._parse(block, chosen)
+            except pl.exceptions.PolarsError as error:
+                row = next((at for at, line in enumerate(split_lines(block)) if line.count(b'"') % 2), 0)
+                raise InputError(f"the quotes in {describe(row)} or soon after it do not pair up") from error
+
+        frame = parse([*columns, width])
         extra = frame.drop_in_place(str(width))
         if extra.null_count() < len(extra):
             for row in (extra.str.strip_chars() != "").arg_true()[:1]:
@@ -100,7 +104,7 @@ class Delimited(Sheet):
         if not batch.text(columns[0]).has_nulls():
             return batch
         # A row is blank only if the cells that nobody asked for are too.
-        whole = frame if len(columns) == width else self._parse(block, list(range(width)))
+        whole = frame if len(columns) == width else parse(list(range(width)))
         filled = pl.any_horizontal(pl.all().str.strip_chars() != "").fill_null(False)
         return batch.keep(whole.select(filled).to_series().to_numpy())
 
