@@ -68,7 +68,7 @@ class Register:
     def positions(self, cells: Cells) -> Array:
         """The position of each name. New names go to the end."""
         if self._table is None:
-            if stay_plain(len(cells.starts)):
+            if stay_plain(len(cells.starts) // 2):
                 text, few, ends = cells.text.tobytes(), self._few, cells.starts + cells.sizes
                 pieces = map(slice, cells.starts.tolist(), ends.tolist())
                 return np.array([few.setdefault(text[piece], len(few)) for piece in pieces], np.int32)
