@@ -17,7 +17,7 @@ from .intrinsics import address, prefetch
 from .jit import bare_kernel, helper
 
 #: How many names ahead a record is fetched from memory. Its slot is fetched twice as far ahead.
-_AHEAD = 16
+_AHEAD = 32
 LOW_HALF = 2**32 - 1
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 

@@ -63,6 +63,9 @@ class Batch(ABC):
 
     def name_cells(self, columns: Sequence[int]) -> Cells:
         """The `names` of some columns."""
+        text, starts, sizes = cells = self.cells(columns)
+        if sizes.all() and all(_VISIBLE.take(text.take(edge)).all() for edge in (starts, starts + sizes - 1)):
+            return cells
         return Cells.of(*map(self.names, columns))
 
     def numbers(self, columns: Sequence[int], needed: bool = True, advice: str = "") -> Array:
@@ -138,11 +141,6 @@ class Located(Batch):
     def cells(self, columns: Sequence[int]) -> Cells:
         starts, ends = (places.take(columns, axis=1).ravel() for places in (self.starts, self.ends))
         return Cells(self.block, starts, ends - starts)
-
-    def name_cells(self, columns: Sequence[int]) -> Cells:
-        text, starts, sizes = cells = self.cells(columns)
-        trimmed = sizes.all() and all(_VISIBLE.take(text.take(edge)).all() for edge in (starts, starts + sizes - 1))
-        return cells if trimmed else super().name_cells(columns)
 
     def _column(self, column: int) -> pl.Series:
         return as_column(self.cells([column]).joined(self.mark).data, self.mark, pl.String)

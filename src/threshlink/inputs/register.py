@@ -105,8 +105,9 @@ class _Table:
         if len(self._store) < words:
             store, self._store = self._store, np.empty(2 * words, np.int64)
             self._store[:used] = store[:used]
-        if 2 * len(self._slots) <= 3 * (count + size):
-            slots, self._slots = self._slots, np.full(1 << (2 * (count + size)).bit_length(), -1, np.int64)
+        # With few slots taken, the first that is tried is mostly the right one.
+        if len(self._slots) <= (least := max(3 * count, 3 * (count + size) // 2)):
+            slots, self._slots = self._slots, np.full(1 << least.bit_length(), -1, np.int64)
             move_entries(slots, self._slots)
         hash_names(*cells, hashes := np.empty(size, np.int64))
         intern(*cells, hashes, self._slots, self._store, self._tally, positions := np.empty(size, np.int32))
