@@ -39,7 +39,7 @@ class Numbered(NamedTuple):
         if isinstance(source, cls):
             return source
         what = os.fspath(source) if isinstance(source, str | os.PathLike) else what
-        table = as_frame(source, what)
+        table = as_frame(source, what, carries_numbers)
         columns = {column.lower(): table[column] for column in reversed(table.columns)}
         cuts = [column.lower() for column in table.columns if CUT_COLUMN.fullmatch(column.lower())]
         if "name" not in columns or not cuts or table.is_empty():
@@ -66,6 +66,11 @@ class Numbered(NamedTuple):
                 f"{self.what} has more than one row for {self.names.filter(self.names.is_duplicated())[0]!r}"
             )
         return rows[: len(names)]
+
+
+def carries_numbers(column: str) -> bool:
+    """Whether the next run reads a column of this name."""
+    return column.lower() in ("name", STATE_COLUMN) or bool(CUT_COLUMN.fullmatch(column.lower()))
 
 
 def _whole_numbers(column: pl.Series, names: pl.Series, what: str) -> Array:

@@ -1,7 +1,7 @@
 """The user's own columns, matched to the objects by name."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -32,14 +32,21 @@ def _read_json(path: StrPath) -> pl.DataFrame:
             raise InputError(f"{path} is not a JSON array with one object for each row: {error}") from error
 
 
-def as_frame(table: Any, what: str) -> pl.DataFrame:
-    """A Polars frame from a file, a pandas frame, or whatever else Polars makes one of."""
+def as_frame(table: Any, what: str, wanted: Callable[[str], object] = bool) -> pl.DataFrame:
+    """A Polars frame from a file, a pandas frame, or whatever else Polars makes one of.
+
+    Columns that are not ``wanted`` may be left out.
+    """
     need_polars_threads()
     if isinstance(table, str | os.PathLike):
-        return _read_json(table) if extension(table) == ".json" else read_text_table(table)
+        return _read_json(table) if extension(table) == ".json" else read_text_table(table, wanted)
     if is_a(table, "pandas", "DataFrame"):
         table = table if is_a(table.index, "pandas", "RangeIndex") else table.reset_index()
-        table = table.astype(object).where(table.notna(), None).rename(columns=str).to_dict("list")
+        table = {
+            str(name): column.to_numpy(object, na_value=None).tolist()
+            for name, column in table.items()
+            if wanted(str(name))
+        }
     try:
         return table if isinstance(table, pl.DataFrame) else pl.DataFrame(table, strict=False)
     except (TypeError, ValueError, pl.exceptions.PolarsError) as error:

@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 from ..dendrogram import Dendrogram
-from .carry import STATE_COLUMN, Numbered, carry_over, state_text
-from .cuts import CUT_COLUMN, Counts, Heights, coarse_to_fine, cuts_of, in_user_units, names_of
+from .carry import STATE_COLUMN, Numbered, carries_numbers, carry_over, state_text
+from .cuts import Counts, Heights, coarse_to_fine, cuts_of, in_user_units, names_of
 from .metadata import match_metadata
 
 #: Goes before a column of the user's that would otherwise be taken for one of ours.
@@ -16,7 +16,7 @@ METADATA_PREFIX = "metadata_"
 
 def _apart(metadata: pl.DataFrame) -> pl.DataFrame:
     for column in metadata.columns:
-        if column.lower() in ("name", "address", STATE_COLUMN) or CUT_COLUMN.fullmatch(column.lower()):
+        if column.lower() == "address" or carries_numbers(column):
             renamed = column
             while renamed in metadata.columns:
                 renamed = METADATA_PREFIX + renamed

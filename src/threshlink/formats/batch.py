@@ -18,6 +18,12 @@ _LINE_END, _QUOTE = b'\n"'
 _VISIBLE = ~np.isin(np.arange(256), [*range(33), *b"\xc2\xe1\xe2\xe3", *range(0x80, 0xB0)])
 
 
+def _trimmed(cells: Cells) -> bool:
+    """Whether surely no cell is empty or has spaces around it. This is many times quicker than stripping them."""
+    text, starts, sizes = cells
+    return bool(sizes.all()) and all(_VISIBLE.take(text.take(edge)).all() for edge in (starts, starts + sizes - 1))
+
+
 @dataclass(frozen=True)
 class Batch(ABC):
     """Cells of several columns come row by row."""
@@ -63,10 +69,7 @@ class Batch(ABC):
 
     def name_cells(self, columns: Sequence[int]) -> Cells:
         """The `names` of some columns."""
-        text, starts, sizes = cells = self.cells(columns)
-        if sizes.all() and all(_VISIBLE.take(text.take(edge)).all() for edge in (starts, starts + sizes - 1)):
-            return cells
-        return Cells.of(*map(self.names, columns))
+        return cells if _trimmed(cells := self.cells(columns)) else Cells.of(*map(self.names, columns))
 
     def numbers(self, columns: Sequence[int], needed: bool = True, advice: str = "") -> Array:
         """A matrix of some columns. A missing value is an error if all are needed, and otherwise NaN."""
@@ -141,6 +144,9 @@ class Located(Batch):
     def cells(self, columns: Sequence[int]) -> Cells:
         starts, ends = (places.take(columns, axis=1).ravel() for places in (self.starts, self.ends))
         return Cells(self.block, starts, ends - starts)
+
+    def text(self, column: int) -> pl.Series:
+        return self._column(column) if _trimmed(self.cells([column])) else super().text(column)
 
     def _column(self, column: int) -> pl.Series:
         return as_column(self.cells([column]).joined(self.mark).data, self.mark, pl.String)

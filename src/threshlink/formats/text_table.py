@@ -1,5 +1,8 @@
 """Open the table in a file, whatever holds it."""
 
+from collections import Counter
+from collections.abc import Callable
+
 import polars as pl
 
 from ..atomic import StrPath
@@ -34,14 +37,14 @@ def open_sheet(source: Source, request: Request, header: bool = False) -> Sheet:
     return Delimited(Text(path, Runtime(threads, progress=request.progress)), header, notes)
 
 
-def read_text_table(path: StrPath) -> pl.DataFrame:
-    """A table with a header (CSV, TSV, xlsx or Parquet, perhaps gzipped), with every cell as text and blanks null."""
+def read_text_table(path: StrPath, wanted: Callable[[str], object] = bool) -> pl.DataFrame:
+    """The ``wanted`` columns of a table with a header, with every cell as text and blanks null."""
     with opened(path) as source:
         sheet = open_sheet(source, Request(), header=True)
-        titles, columns = [heading or f"column_{at + 1}" for at, heading in enumerate(sheet.headings)], sheet.headings
-        if repeated := [title for at, title in enumerate(titles) if title in titles[:at]]:
+        titles = [heading or f"column_{at + 1}" for at, heading in enumerate(sheet.headings)]
+        if repeated := [title for title, count in Counter(titles).items() if count > 1]:
             raise InputError(f"several columns are called {repeated[0]!r}")
-        parts = sheet.batches(
-            range(len(columns)), lambda batch: pl.DataFrame({title: batch.text(at) for at, title in enumerate(titles)})
-        )
-        return pl.concat([pl.DataFrame(schema=dict.fromkeys(titles, pl.String)), *parts])
+        if not (columns := [at for at, title in enumerate(titles) if wanted(title)]):
+            return pl.DataFrame()
+        parts = sheet.batches(columns, lambda batch: pl.DataFrame({titles[at]: batch.text(at) for at in columns}))
+        return pl.concat([pl.DataFrame(schema={titles[at]: pl.String for at in columns}), *parts])
