@@ -50,9 +50,8 @@ def through_the_tree(monkeypatch):
 @pytest.fixture
 def small_pieces(monkeypatch):
     """Make a few hundred points cross the borders between pieces, as a million do."""
-    monkeypatch.setattr(boruvka, "_LEAST_SLOTS_PER_PIECE", 64)
-    monkeypatch.setattr(boruvka, "_MOST_SLOTS_PER_PIECE", 64)
-    monkeypatch.setattr(complete, "_LEAST_MEMBERS_PER_PIECE", 16)
+    monkeypatch.setattr(boruvka, "_CELLS_PER_PIECE", (128, 128))
+    monkeypatch.setattr(complete, "_LEAST_CELLS_PER_PIECE", 16)
     monkeypatch.setattr(complete, "_MOST_CLUSTERS_PER_PIECE", 16)
     monkeypatch.setattr(build, "_LEAVES_PER_PIECE", 4)
 

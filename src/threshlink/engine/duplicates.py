@@ -1,5 +1,6 @@
 """Equal rows merge at level 0 under every method, so an engine need only see one of each."""
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,12 @@ from .runtime import Runtime, spans
 
 _CELLS_PER_PIECE = 2**19
 _AHEAD = 16
+
+
+@lru_cache(8)
+def _factors(width: int) -> Array:
+    """An odd multiplier for each column."""
+    return np.random.default_rng(0).integers(2**64, size=width, dtype=np.uint64) | np.uint64(1)
 
 
 @helper
@@ -66,7 +73,7 @@ def merge_duplicates(rows: Array, rank: Array, runtime: Runtime) -> tuple[Merges
     words = np.ascontiguousarray(rows).view(f"u{rows.itemsize}")
     words.flags.writeable = False  # one compiled version then serves read-only rows too
     minus_zero = np.uint64(1 << 8 * rows.itemsize - 1 if rows.dtype.kind == "f" else 0)
-    factors = np.random.default_rng(0).integers(2**64, size=width, dtype=np.uint64) | np.uint64(1)
+    factors = _factors(width)
     hashes = np.empty(n, np.uint32)
     pieces = spans(n, _CELLS_PER_PIECE / width)
     runtime.map(lambda piece: _hash_rows(words[piece], minus_zero, factors, hashes[piece]), pieces, "Finding copies")

@@ -21,7 +21,8 @@ from .totals import comes_first, finish_all, reach, total_within
 from .tree import Tree
 
 _NONE = np.iinfo(np.int64).max
-_LEAST_SLOTS_PER_PIECE, _MOST_SLOTS_PER_PIECE = 1024, 16384
+#: The least and the most slots of a piece, times the number of axes: the more of those, the longer a search takes.
+_CELLS_PER_PIECE = 8192, 49152
 #: A piece stops once a round leaves more than this share of its components.
 _STALLED = 0.6
 #: A component of more than so many times the mean size does not search.
@@ -142,19 +143,22 @@ def _thin_edges(label: Array, edges: Edges, table: Array) -> int:
 
 
 def _pieces(tree: Tree, runtime: Runtime) -> list[slice]:
-    """Runs of whole leaves, several for each thread. The more axes, the longer a search takes."""
+    """Runs of whole leaves, several for each thread."""
     axes, slots = tree.columns.shape
-    most = _MOST_SLOTS_PER_PIECE if axes < 8 else _LEAST_SLOTS_PER_PIECE
-    size = min(most, max(_LEAST_SLOTS_PER_PIECE, slots // (4 * runtime.threads)))
-    return spans(slots, size // WIDTH * WIDTH)
+    least, most = _CELLS_PER_PIECE
+    cells = min(max(least, tree.columns.size // (4 * runtime.threads)), most if axes < 8 else least)
+    return spans(slots, max(1, cells // (axes * WIDTH)) * WIDTH)
 
 
 def _grow_piece(
     metric: Any, tree: Tree, forest: _Forest, floor: Array, most: float, piece: slice
 ) -> tuple[Edges, Array]:
     """Make the merges that a piece can be sure of, and return its remaining edges and roots."""
-    neighbours = 6 if len(tree.columns) < 3 else 8  # more than a point of a grid has at one distance
-    edges, _ = nearest_edges(metric, tree, piece, neighbours, most, floor)
+    axes = len(tree.columns)
+    for neighbours in 6 if axes < 3 else 8, min(2 * axes + 6, 16):
+        edges, _ = nearest_edges(metric, tree, piece, neighbours, most, floor)
+        if len(edges.u) >= 1.5 * np.count_nonzero(floor[piece] < most):
+            break  # or else, as on a grid, most points' neighbours all tie, and so are not below their floor
     forest.sure_below[piece], forest.size[piece], forest.total[piece] = floor[piece], 1, -1
     roots = forest.label[piece].copy()
     before = 2 * len(roots)
@@ -210,8 +214,9 @@ def _join_components(
 
 
 def single_bytes(rows: Array) -> int:
-    """The most working memory that `single_linkage` takes."""
-    return len(rows) * (150 + 24 * rows.shape[1])
+    """The most working memory that `single_linkage` takes. The more axes, the more edges outlast their piece."""
+    n, axes = rows.shape
+    return n * (18 * axes + min(90 + 30 * axes, 260))
 
 
 def single_linkage(rows: Array, metric: Any, rank: Array, limit: float, runtime: Runtime) -> Merges:

@@ -1,5 +1,6 @@
 """Complete linkage in passes. Each builds a k-d tree of the clusters, and merges most of them at least once."""
 
+from threading import Event
 from typing import Any
 
 import numpy as np
@@ -14,16 +15,20 @@ from .members import Members, regroup, singletons
 from .totals import finish_all, total_within
 from .tree import DEPTH, Tree
 
-#: A piece of work starts chains from at most so many clusters, and from clusters with at least so many members.
+#: A piece of work starts chains from at most so many clusters, whose members have at least so many coordinates.
 _MOST_CLUSTERS_PER_PIECE = 4096
-_LEAST_MEMBERS_PER_PIECE = 1024
+_LEAST_CELLS_PER_PIECE = 4096
+#: Between two looks at Ctrl-C: searches, times the members of a cluster, times the square of the number of axes.
+_WORK_PER_STEP = 2**18
+#: Unless the threads have dealt with this share of the clusters, they are taken to have blocked each other.
+_ENOUGH = 0.4
 #: A cluster of more parts waits for the next pass, since a search has to visit each.
 _MOST_PARTS = 8
 
 
 def complete_bytes(rows: Array) -> int:
     """The most working memory that `complete_linkage` takes."""
-    return len(rows) * (100 + 36 * rows.shape[1])
+    return len(rows) * (100 + 32 * rows.shape[1])
 
 
 def _merge_once(
@@ -41,26 +46,31 @@ def _merge_once(
         total=np.empty(count),
         contested=np.empty(count, np.bool_),
     )
-    searches = max(1, _MOST_CLUSTERS_PER_PIECE * count // n)  # between two looks at Ctrl-C
+    searches = max(1, _WORK_PER_STEP * count // (n * len(tree.columns) ** 2))
+    interrupted = Event()
 
-    def follow(piece: slice, searches: int = 2**62) -> None:
+    def follow(piece: slice) -> None:
         links = min(count, piece.stop - piece.start + WIDTH)
         chain = Chain(np.empty(links, np.int32), np.empty(links), np.empty(links, np.int64))
         stacks = np.empty(DEPTH, np.int64), np.empty((DEPTH, 2))
         search = Search(most, aligned(len(tree.columns), WIDTH), np.empty(count, np.int32), *stacks)
         origin, length, fresh = piece.start, 0, False
-        while length or origin < piece.stop:
+        while (length or origin < piece.stop) and not interrupted.is_set():
             origin, length, fresh = follow_chains(
                 metric, tree, members, clusters, search, chain, most_parts, origin, piece.stop, length, fresh, searches
             )
 
-    wanted = min(8 * runtime.threads, n / _LEAST_MEMBERS_PER_PIECE)
-    pieces = spans(count, np.clip(count / wanted, 4, _MOST_CLUSTERS_PER_PIECE))
+    wanted = min(8 * runtime.threads, members.columns.size / _LEAST_CELLS_PER_PIECE)
+    pieces = spans(count, min(max(4, count / wanted), _MOST_CLUSTERS_PER_PIECE))
     if len(pieces) > 1:
-        runtime.map(follow, pieces, "Merging")
-    if np.count_nonzero(clusters.fate >= FINISHED) < 0.4 * count:
+        try:
+            runtime.map(follow, pieces, "Merging")
+        except BaseException:
+            interrupted.set()
+            raise
+    if np.count_nonzero(clusters.fate >= FINISHED) < _ENOUGH * count:
         clusters.fate[clusters.fate == BLOCKED] = FREE
-        follow(slice(0, count), searches)
+        follow(slice(0, count))
     return clusters
 
 

@@ -5,6 +5,7 @@ operators, with a number standing for sixteen copies of itself, so a metric's ``
 rounds as it does on numbers. LLVM maps them to whatever vector instructions the processor has.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -201,7 +202,7 @@ def sum_of(builder: Any, lanes: Any) -> Any:
 
 def aligned(*shape: int) -> Array:
     """An empty array of float64 that starts on a cache line, so that lanes do not straddle two."""
-    size = int(np.prod(shape))
+    size = math.prod(shape)
     memory = np.empty(size + 8)
     start = -memory.ctypes.data % 64 // 8
     return memory[start : start + size].reshape(shape)

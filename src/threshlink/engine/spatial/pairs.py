@@ -1,5 +1,6 @@
 """All the pairs within a level."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -13,9 +14,13 @@ from .lanes import WIDTH, bits, first, store
 from .totals import total_within
 from .tree import DEPTH, Tree, leaf_of, node_of, start_search, totals_to_box, totals_to_point
 
-_SLOTS_PER_PIECE = 1024
+_LEAVES_PER_PIECE = 128
+#: The most pairs times axes that a piece may have to look at.
+_WORK_PER_PIECE = 4_000_000_000
 #: An edge, and as much again for the graph that is made of it.
-_BYTES_PER_EDGE = 32
+_BYTES_PER_EDGE = 34
+#: So many pairs take a moment to count. A graph that is larger and over the budget is refused on an estimate.
+_QUICK_COUNT = 200_000_000
 
 
 @bare_kernel
@@ -46,32 +51,32 @@ def _pairs(
                     lane = lowest_bit(hits)
                     hits &= hits - 1
                     u, v = tree.rows[own + lane], tree.rows[other]
-                    edges.u[count], edges.v[count], edges.level[count] = (
-                        min(u, v),
-                        max(u, v),
-                        metric.finish(totals[lane]),
-                    )
+                    edges.u[count], edges.v[count] = min(u, v), max(u, v)
+                    edges.level[count] = metric.finish(totals[lane])
                     count += 1
     return count
 
 
 def close_pairs(rows: Array, metric: Any, limit: float, runtime: Runtime) -> Edges:
     """Each pair of rows within the level ``limit`` once, the lower row first. They are counted before they are held."""
+    tree_bytes = len(rows) * (16 + 18 * rows.shape[1])
+    runtime.need(tree_bytes, f"a tree of {len(rows):,} points")
     tree, most = build_tree(rows, runtime), total_within(metric, limit)
 
     def search(piece: slice, edges: Edges = NO_EDGES) -> int:
         return _pairs(metric, tree, piece.start, piece.stop, most, edges, np.empty(WIDTH), np.empty(DEPTH, np.int64))
 
-    pieces, ends = spans(len(tree.rows), _SLOTS_PER_PIECE), [0]
-    np.random.default_rng(0).shuffle(pieces)
+    leaves_per_piece = np.clip(_WORK_PER_PIECE // (WIDTH * rows.size), 1, _LEAVES_PER_PIECE)
+    pieces, ends = spans(len(tree.rows), WIDTH * leaves_per_piece), [0]
+    np.random.default_rng(0).shuffle(pieces)  # the first few are then a fair sample
     for count in runtime.each(search, pieces, "Counting pairs"):
         ends.append(ends[-1] + count)
-        if _BYTES_PER_EDGE * ends[-1] > runtime.memory:
+        if ends[-1] > _QUICK_COUNT and not runtime.allows(_BYTES_PER_EDGE * ends[-1]):
             expected = ends[-1] * len(pieces) // (len(ends) - 1)
             runtime.need(_BYTES_PER_EDGE * expected, f"a graph of about {expected:,} edges")
+    runtime.need(max(_BYTES_PER_EDGE * ends[-1], tree_bytes + 16 * ends[-1]), f"a graph of {ends[-1]:,} edges")
     edges = Edges(np.empty(ends[-1], np.int32), np.empty(ends[-1], np.int32), np.empty(ends[-1]))
-    filled = [
-        (piece, take(edges, slice(*ends[at : at + 2]))) for at, piece in enumerate(pieces) if ends[at + 1] > ends[at]
-    ]
+    shares = zip(pieces, pairwise(ends), strict=True)
+    filled = [(piece, take(edges, slice(start, stop))) for piece, (start, stop) in shares if start < stop]
     runtime.map(lambda job: search(*job), filled, "Listing pairs")
     return edges
