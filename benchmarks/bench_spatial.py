@@ -11,6 +11,17 @@ import threshlink as tl
 KINDS = "clustered", "uniform", "gaussian"
 
 
+def rows(kind, n, dimensions):
+    """The generated kinds, and two that are full of ties."""
+    if kind == "grid":
+        return np.indices([round(n ** (1 / dimensions))] * dimensions, float).reshape(dimensions, -1).T.copy()
+    if kind == "pixels":
+        from sklearn.datasets import load_sample_images
+
+        return np.reshape(load_sample_images().images, (-1, dimensions))[:n].astype(float)
+    return points(kind, n, dimensions)
+
+
 def matrix(X, method, metric="euclidean"):
     return np.asarray(tl.linkage(tl.Points(X, metric), method))
 
@@ -18,7 +29,7 @@ def matrix(X, method, metric="euclidean"):
 def against_fastcluster(kind, n, dimensions, folder):
     import fastcluster
 
-    X = points(kind, n, dimensions)
+    X = rows(kind, n, dimensions)
     return Race(partial(matrix, X, "complete"), partial(fastcluster.linkage, X, "complete"), np.array_equal)
 
 
@@ -28,7 +39,7 @@ def against_spanning_tree(method, kind, n, dimensions, folder):
     def same_heights(ours, theirs):
         return np.allclose(ours[:, 2], theirs[0], rtol=1e-12, atol=0)
 
-    X = points(kind, n, dimensions)
+    X = rows(kind, n, dimensions)
     agree = same_heights if method == "single" else None
     return Race(partial(matrix, X, method), partial(quitefastmst.mst_euclid, X), agree)
 
@@ -51,30 +62,34 @@ def against_query_pairs(folder):
     )
 
 
+def on_each_kind(method, n, dimensions, peer, target, race, kinds=KINDS):
+    return [
+        Workload(f"points, {method}, {n:,} x {dimensions}, {kind}", peer, target, partial(race, kind, n, dimensions))
+        for kind in kinds
+    ]
+
+
+FASTCLUSTER, SPANNING_TREE = "fastcluster", "quitefastmst (spanning tree)"
+SINGLE, COMPLETE = partial(against_spanning_tree, "single"), partial(against_spanning_tree, "complete")
+
 WORKLOADS = [
-    *(
-        Workload(f"complete, 20,000 x 2, {kind}", "fastcluster", 50, partial(against_fastcluster, kind, 20_000, 2))
-        for kind in KINDS
-    ),
+    *on_each_kind("complete", 20_000, 2, FASTCLUSTER, 50, against_fastcluster),
+    *on_each_kind("complete", 1_000_000, 2, SPANNING_TREE, 1 / 6, COMPLETE),
+    *on_each_kind("complete", 1_000_000, 3, SPANNING_TREE, 1 / 6, COMPLETE),
+    *on_each_kind("single", 1_000_000, 2, SPANNING_TREE, 2, SINGLE),
+    *on_each_kind("single", 1_000_000, 3, SPANNING_TREE, 2, SINGLE),
+    *on_each_kind("single", 200_000, 5, SPANNING_TREE, 2, SINGLE),
+    *on_each_kind("single", 1_000_000, 3, SPANNING_TREE, 2, SINGLE, ["grid"]),
+    *on_each_kind("single", 500_000, 3, SPANNING_TREE, 2, SINGLE, ["pixels"]),
+    *on_each_kind("single", 10_000_000, 2, SPANNING_TREE, 2, SINGLE, ["uniform"]),
     *(
         Workload(
-            f"{method}, {n:,} x {dimensions}, {kind}",
-            "quitefastmst (spanning tree)",
-            target,
-            partial(against_spanning_tree, method, kind, n, dimensions),
+            f"points, {method}, 1,000,000 places, haversine",
+            "our own, 3-D Euclidean",
+            1 / 1.5,
+            partial(against_euclidean, method),
         )
-        for method, n, dimensions, target in [
-            ("complete", 1_000_000, 2, 1 / 6),
-            ("complete", 1_000_000, 3, 1 / 6),
-            ("single", 1_000_000, 2, 2),
-            ("single", 1_000_000, 3, 2),
-            ("single", 200_000, 5, 2),
-        ]
-        for kind in KINDS
-    ),
-    *(
-        Workload(f"{method}, 1,000,000 places", "our own, 3-D Euclidean", 1 / 1.5, partial(against_euclidean, method))
         for method in ("single", "complete")
     ),
-    Workload("threshold graph, 1,000,000 x 2", "SciPy's KDTree.query_pairs", 2, against_query_pairs),
+    Workload("points, threshold graph, 1,000,000 x 2, uniform", "SciPy's KDTree.query_pairs", 2, against_query_pairs),
 ]

@@ -1,3 +1,7 @@
+import re
+import tracemalloc
+from functools import partial
+
 import numpy as np
 import pytest
 from oracle import assert_matches_oracle
@@ -5,7 +9,8 @@ from scipy.cluster import hierarchy
 
 import threshlink as tl
 from threshlink import routes
-from threshlink.engine.spatial import boruvka, build, complete
+from threshlink.engine.runtime import Runtime
+from threshlink.engine.spatial import boruvka, build, choice, complete
 from threshlink.errors import MemoryBudgetError
 
 METHODS = ["single", "complete"]
@@ -31,6 +36,9 @@ SHAPES = {
     "growing gaps": lambda random, n: np.arange(n)[:, None] ** 2.0,
     "doubling gaps": lambda random, n: 2.0 ** np.linspace(80, -80, n)[:, None],
     "circle": lambda random, n: circle(np.arange(n) * 2 * np.pi / n),
+    "distant ring": lambda random, n: circle(random.random(n) * 2 * np.pi) + 1e9,
+    "lattice": lambda random, n: grid(n, 5),
+    "many axes": lambda random, n: np.sin(random.random((n, 2)) @ random.standard_normal((2, 30))),
     "offset": lambda random, n: random.random((n, 2)) * 1e-4 + 1e9,
     "outlier": lambda random, n: np.vstack([random.random((n - 1, 2)), [1e17, 0]]),
     "far planes": lambda random, n: np.column_stack([random.integers(2, size=n) * 3e7, random.random((n, 2))]),
@@ -42,7 +50,6 @@ SHAPES = {
 @pytest.fixture(autouse=True)
 def through_the_tree(monkeypatch):
     """Send all but the smallest inputs to the tree."""
-
     monkeypatch.setattr(routes, "_TINY", 0)
     monkeypatch.setattr(routes, "suits", lambda rows, metric, job, limit, runtime: limit >= 0)
 
@@ -53,6 +60,7 @@ def small_pieces(monkeypatch):
     monkeypatch.setattr(boruvka, "_CELLS_PER_PIECE", (128, 128))
     monkeypatch.setattr(complete, "_LEAST_CELLS_PER_PIECE", 16)
     monkeypatch.setattr(complete, "_MOST_CLUSTERS_PER_PIECE", 16)
+    monkeypatch.setattr(complete, "_WORK_PER_STEP", 64)
     monkeypatch.setattr(build, "_LEAVES_PER_PIECE", 4)
 
 
@@ -121,6 +129,18 @@ def test_thousands_of_points_agree_with_scipy_on_any_threads(shape, method):
 
 
 @pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("shape", ["uniform", "rounded", "tenths", "circle"])
+def test_threads_that_meet_change_nothing(shape, method):
+    X = SHAPES[shape](np.random.default_rng(7), 20_000)
+    alone = tl.linkage(X, method, threads=1)
+    for threads in 2, 16:
+        tree = tl.linkage(X, method, threads=threads)
+        np.testing.assert_array_equal(tree.pairs, alone.pairs)
+        np.testing.assert_array_equal(tree.heights, alone.heights)
+        assert tree.unique_below == alone.unique_below
+
+
+@pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("shape", ["grid", "even line", "growing gaps", "circle"])
 def test_long_chains_take_few_passes(shape, method):
     X, steps = SHAPES[shape](None, 40_000), []
@@ -133,8 +153,46 @@ def test_long_chains_take_few_passes(shape, method):
 def test_limits(method):
     X = np.array([0, 0, *range(100)])[:, None] ** 2
     assert [len(tl.linkage(X, method, max_height=height).heights) for height in (-1, 0, 1, 1e308)] == [0, 2, 3, 101]
-    with pytest.raises(MemoryBudgetError, match="needs memory="):
-        tl.linkage(grid(100_000, 2), method, memory="1MB")
+
+
+def assert_runs_in_the_memory_that_it_asks_for(job):
+    with pytest.raises(MemoryBudgetError) as refusal:
+        job(memory="3MB")
+    megabytes = float(re.search(r"needs memory=([\d.]+)MB", str(refusal.value))[1])
+    job()  # compiling takes memory too
+    tracemalloc.start()
+    try:
+        job(memory=f"{megabytes}MB")
+        assert megabytes / 3 < tracemalloc.get_traced_memory()[1] / 1e6 <= megabytes
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("shape", ["uniform", "tenths", "lattice"])
+def test_linkage_keeps_its_budget(shape, method):
+    points = tl.Points(SHAPES[shape](np.random.default_rng(8), 50_000))
+    assert_runs_in_the_memory_that_it_asks_for(partial(tl.linkage, points, method, threads=2))
+
+
+def test_a_graph_keeps_its_budget():
+    points = tl.Points(np.random.default_rng(8).standard_normal((30_000, 2)))
+    assert_runs_in_the_memory_that_it_asks_for(partial(tl.threshold_graph, points, 0.1, threads=2))
+
+
+@pytest.mark.parametrize("job", [*METHODS, "pairs"])
+def test_the_choice_follows_the_dimension_that_the_data_fill(job):
+    def suits(X, metric="euclidean", limit=np.inf):
+        points = tl.Points(X, metric)
+        return choice.suits(points.rows, points.measure, job, limit, Runtime())
+
+    random = np.random.default_rng(9)
+    full = random.standard_normal((20_000, 30))
+    assert suits(full[:, :3])
+    assert suits(SHAPES["many axes"](random, 20_000))
+    assert not suits(full)
+    assert suits(full, limit=0.01)
+    assert not suits(full[:, :3], "hamming")
 
 
 @pytest.mark.parametrize("shape", ["uniform", "tenths", "pixels", "offset", "heavy tails"])

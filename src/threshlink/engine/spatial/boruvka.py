@@ -53,7 +53,7 @@ def _pair_rank(rank: Array, edges: Edges, at: int) -> int:
 
 @helper
 def _offer(metric: Any, forest: _Forest, edges: Edges, root: int, key: int, field: int) -> None:
-    """Keep the first of two edges. A key is a total that has given its last bits to the edge's index."""
+    """Keep the first of two edges. A key is a total whose last bits, the ``field``, hold the edge's index."""
     held = forest.best[root]
     forest.best[root] = min(key, held)
     if abs(key - held) <= 2 * field + 512:  # too close for the keys to tell: `reach` adds up to 256 to a word
@@ -142,10 +142,10 @@ def _thin_edges(label: Array, edges: Edges, table: Array) -> int:
     return int(count)
 
 
-def _pieces(tree: Tree, runtime: Runtime) -> list[slice]:
+def _pieces(tree: Tree, runtime: Runtime, scale: int = 1) -> list[slice]:
     """Runs of whole leaves, several for each thread."""
     axes, slots = tree.columns.shape
-    least, most = _CELLS_PER_PIECE
+    least, most = (scale * cells for cells in _CELLS_PER_PIECE)
     cells = min(max(least, tree.columns.size // (4 * runtime.threads)), most if axes < 8 else least)
     return spans(slots, max(1, cells // (axes * WIDTH)) * WIDTH)
 
@@ -193,6 +193,7 @@ def _join_components(
     edges, roots = _grow_pieces(metric, tree, forest, floor, most, runtime)
     bound, ranks = np.full(slots, -1.0), mark(forest.rank.view(np.uint32))
     roots = roots[roots < n]  # the other slots fill up the last leaf
+    pieces = _pieces(tree, runtime, 4)  # most leaves have nothing to search
 
     def search(piece: slice) -> Edges:
         return foreign_edges(metric, tree, labels, ranks, piece, floor, bound)
@@ -207,7 +208,7 @@ def _join_components(
         bound[roots] = np.where(waits, -1.0, np.minimum(reach.py_func(np.minimum(listed, 1e308)), most))
         forest.sure_below[roots] = np.where(waits, -1.0, np.inf)
         labels = mark(forest.label)
-        edges = join(edges, runtime.map(search, _pieces(tree, runtime), "Joining components"))
+        edges = join(edges, runtime.map(search, pieces, "Joining components"))
         edges = take(edges, slice(_choose_edges(metric, forest, edges, roots, 0, slots)))
         roots = roots[waits | (forest.best[roots] >= 0)]  # the others have nothing within the limit
         roots = roots[: _take_edges(forest, edges, roots, 0, slots)]

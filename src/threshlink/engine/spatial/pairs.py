@@ -17,8 +17,8 @@ from .tree import DEPTH, Tree, leaf_of, node_of, start_search, totals_to_box, to
 _LEAVES_PER_PIECE = 128
 #: The most pairs times axes that a piece may have to look at.
 _WORK_PER_PIECE = 4_000_000_000
-#: An edge, and as much again for the graph that is made of it.
-_BYTES_PER_EDGE = 34
+#: An edge, and a little more than that again for the graph that is made of it.
+_BYTES_PER_EDGE = 36
 #: So many pairs take a moment to count. A graph that is larger and over the budget is refused on an estimate.
 _QUICK_COUNT = 200_000_000
 
@@ -74,7 +74,7 @@ def close_pairs(rows: Array, metric: Any, limit: float, runtime: Runtime) -> Edg
         if ends[-1] > _QUICK_COUNT and not runtime.allows(_BYTES_PER_EDGE * ends[-1]):
             expected = ends[-1] * len(pieces) // (len(ends) - 1)
             runtime.need(_BYTES_PER_EDGE * expected, f"a graph of about {expected:,} edges")
-    runtime.need(max(_BYTES_PER_EDGE * ends[-1], tree_bytes + 16 * ends[-1]), f"a graph of {ends[-1]:,} edges")
+    runtime.need(tree_bytes + _BYTES_PER_EDGE * ends[-1], f"a graph of {ends[-1]:,} edges")
     edges = Edges(np.empty(ends[-1], np.int32), np.empty(ends[-1], np.int32), np.empty(ends[-1]))
     shares = zip(pieces, pairwise(ends), strict=True)
     filled = [(piece, take(edges, slice(start, stop))) for piece, (start, stop) in shares if start < stop]
