@@ -14,6 +14,7 @@ from threshlink.engine import chain, complete, contract, maxima
 from threshlink.engine.runtime import spans
 from threshlink.engine.source import Source
 from threshlink.engine.stored import Stored
+from threshlink.inputs import distances
 
 METHODS = ["single", "complete"]
 
@@ -107,6 +108,27 @@ def test_matrices(engine, method):
         data = tl.Distances(matrix, names, similarity=sign < 0)
         tree = tl.linkage(data, method, max_height=None if limit is None else sign * limit, threads=threads)
         assert_matches_oracle(tree, squareform(values), np.inf if limit is None else limit)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_triangles_that_differ(engine, method, monkeypatch):
+    monkeypatch.setattr(distances, "_CHECK_AT_ONCE", 0)
+    random = np.random.default_rng(6)
+    for trial in range(24):
+        n, rule = int(random.choice([17, 70, 150])), [None, None, None, "min", "max", "mean"][trial % 6]
+        dtype, sign = random.choice([np.float32, np.float64]), int(random.choice([1, -1]))
+        error = random.integers(4, size=(n, n)) * (0.25 if rule else np.finfo(dtype).eps)
+        levels = (squareform(tied_matrix(random, n)) * (1 + error)).astype(dtype)
+        both = np.stack([levels, levels.T])
+        expected = (
+            (both / 2).sum(0)
+            if rule == "mean"
+            else both.min(0)
+            if rule == ("min" if sign > 0 else "max")
+            else both.max(0)
+        )
+        tree = tl.linkage(tl.Distances(sign * levels, random.permutation(n), sign < 0, rule), method)
+        assert_matches_oracle(tree, expected.astype(float), np.inf)
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -16,7 +16,7 @@ from .engine.runtime import Runtime
 from .engine.scan import EDGE_BYTES, pairs_within
 from .engine.scipy_order import prim_on_edges
 from .engine.single import every_forest, single
-from .engine.source import Source
+from .engine.source import Blocks, Source
 from .engine.spatial.boruvka import single_linkage
 from .engine.spatial.choice import suits
 from .engine.spatial.complete import complete_linkage
@@ -91,7 +91,8 @@ def _is_few(source: Source, method: str) -> bool:
 
 def _dense(source: Source, method: str, like_scipy: bool, rank: Array, limit: float, runtime: Runtime) -> Merges:
     if method == "single":
-        if not (source.is_computed or isinstance(source, Stored)):  # chunks cannot be read row by row
+        if isinstance(source, Blocks) and (runtime.allows(8 * source.n**2) or not source.is_computed):
+            # Blocks are slow one row at a time, and chunks very slow.
             runtime.need(4 * source.n**2, f"SciPy's order of so many ties among {source.n:,} objects")
             source = stored_copy(source, runtime)
         return _up_to(Merges.uncontested(prim(source, rank, like_scipy, runtime)), limit)

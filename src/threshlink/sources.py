@@ -1,18 +1,22 @@
 """Present each kind of input to the engines as a source of tiles."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 
 import numpy as np
 
+from .engine import mirror
 from .engine.arrays import Array, UnusableValue
 from .engine.blas import one_blas_thread
+from .engine.contract import stored_copy
 from .engine.measure import Measured
 from .engine.products import Products
 from .engine.runtime import Runtime
-from .engine.source import Blocks, Source
+from .engine.source import Blocks, Source, float_for
 from .engine.stored import Stored
 from .inputs import Data, Distances, Points
+from .inputs.symmetry import tolerance
 
 #: For fewer distances times dimensions, estimates cost more to set up than they save.
 _ESTIMATES_PAY = 10_000_000
@@ -37,21 +41,49 @@ def exact_source(data: Data, runtime: Runtime) -> Source:
         return Chunked(data.n, data.between, data.matrix, data.holding(None).levels_of)
     if not isinstance(data, Points):
         runtime.stay_local("this process holds the values already")
-    if isinstance(data, Distances) and (matrix := _in_place(data.matrix)) is not None:
-        stored = Stored(matrix, data.scale.sign, data.n)
-        if data.symmetric or stored.is_symmetric(runtime):
-            return stored
+    if isinstance(data, Distances):
+        return _of_matrix(data, runtime)
     if isinstance(data, Points) and not callable(data.measure):
         return Measured(data.rows, data.measure)
     return Blocks(data.n, data.between)
 
 
+def _of_matrix(data: Distances, runtime: Runtime) -> Source:
+    if (matrix := _in_place(data.matrix)) is None:
+        return _Awkward(data, runtime)
+    stored = Stored(matrix, data.scale.sign, data.n)
+    if data.symmetric:
+        return stored
+    gaps = mirror.gaps(stored, *((0.0, 0.0) if data.symmetrize else tolerance(matrix.dtype)), runtime)
+    if gaps is not None and not gaps.any():
+        return stored
+    awkward = _Awkward(data, runtime)
+    if gaps is not None:
+        awkward.estimates = partial(mirror.NearlySymmetric, stored, gaps)
+    return awkward
+
+
+class _Awkward(Blocks):
+    """A matrix whose triangles differ, or that the kernels cannot read where it lies."""
+
+    estimates: Callable[..., Source] | None = None
+
+    def __init__(self, data: Distances, runtime: Runtime) -> None:
+        super().__init__(data.n, data.between)
+        self.dtype, self._runtime = float_for(np.dtype(data.scale.precision)), runtime
+
+    def copy_if_it_fits(self) -> Source:
+        return stored_copy(self, self._runtime) if self._runtime.allows(self.n**2 * self.dtype.itemsize) else self
+
+
 @contextmanager
 def quickest(source: Source) -> Iterator[Source]:
-    """The source, or estimates of it where those are quicker."""
+    """The source, or estimates or a copy of it where those are quicker."""
     if isinstance(source, Measured) and Products.suits(source) and source.rows.size * source.n > _ESTIMATES_PAY:
         with one_blas_thread():
             yield Products(source)
+    elif isinstance(source, _Awkward):
+        yield source.estimates(source.copy_if_it_fits) if source.estimates else source.copy_if_it_fits()
     else:
         yield source
 

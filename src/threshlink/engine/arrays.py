@@ -75,5 +75,14 @@ def row_offsets(n: int) -> Array:
     return rows * (2 * n - rows - 3) // 2 - 1
 
 
+def is_rounding(one: Any, other: Any, share: float, noise: float) -> Any:
+    """Whether two different values, or arrays of them, differ by no more than a share of their size, or by noise.
+
+    The noise is for cosines and correlations, whose rounding is relative to 1 however small they are.
+    """
+    gap = np.abs(one - other)
+    return (gap <= share * np.minimum(np.abs(one), np.abs(other))) | ((gap <= noise) & (gap >= noise / 64))
+
+
 def fetch_ahead(array: Array, index: int) -> None:
     """`intrinsics.prefetch` for loops that also run as plain Python, where it does nothing."""

@@ -119,7 +119,8 @@ def _as_stage(merges: Merges, n: int) -> Stage:
 def complete(source: Source, rank: Array, limit: float, runtime: Runtime) -> Merges:
     """All merges up to ``limit``."""
     limit, given = min(limit, LAST_LEVEL), source
-    leaders = np.arange(source.n, dtype=np.int32)
+    leaders = of_given = np.arange(source.n, dtype=np.int32)
+    most_held = min(0.95 * runtime.memory, max(2**28, 0.22 * source.n**2 * source.dtype.itemsize))
     found: list[Merges] = []
 
     def room() -> float:
@@ -154,4 +155,10 @@ def complete(source: Source, rank: Array, limit: float, runtime: Runtime) -> Mer
         leaders = leaders[lowest]
         if len(leaders) < 2:
             return join(NO_MERGES, found)
-        source = stored_if_it_fits(Contracted.of(source, labels, len(leaders)))
+        source, of_given = (
+            Contracted.of(source, labels, len(leaders)),
+            np.append(labels, np.int32(len(leaders)))[of_given],
+        )
+        if isinstance(given, Stored) and given.is_exact and source.stored_bytes + _held(source, given) > most_held:
+            source = Contracted(given, of_given, len(leaders))  # one more pass over it frees the last contraction
+        source = stored_if_it_fits(source)

@@ -188,7 +188,9 @@ def stored_copy(source: Source, runtime: Runtime) -> Stored:
     """All the values of a source, in memory."""
     if source.n <= source.height:
         return Stored.of(source)
-    return Contracted.of(source, np.arange(source.n, dtype=np.int32), source.n).store(runtime)
+    stored = Contracted.of(source, np.arange(source.n, dtype=np.int32), source.n).store(runtime)
+    stored.bytes = stored.values.nbytes
+    return stored
 
 
 class StoredEstimates(Stored):

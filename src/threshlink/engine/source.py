@@ -140,7 +140,7 @@ class Blocks(Source):
         self._between = between
 
     def block(self, rows: Array, columns: Array) -> Array:
-        block = np.ascontiguousarray(self._between(rows, columns), np.float64)
+        block = np.ascontiguousarray(self._between(rows, columns), self.dtype)
         block[rows[:, None] == columns] = np.inf
         return block
 

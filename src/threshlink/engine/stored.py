@@ -9,7 +9,6 @@ import numpy as np
 from .arrays import Array, row_offsets
 from .intrinsics import prefetch
 from .jit import helper, kernel
-from .runtime import Runtime, spans
 from .source import Job, Source, Tile, check, float_for, read_only
 
 _PATCH = 128
@@ -94,31 +93,6 @@ def _gather(
     return -1, -1
 
 
-@kernel
-def _mirrors(values: Array, offsets: Array, start: int, stop: int, patch: Array) -> bool:
-    """Whether some rows equal their columns, left of the diagonal's end."""
-    for first in range(0, stop, _PATCH):
-        count = min(_PATCH, stop - first)
-        for c in range(count):
-            source = values[offsets[first + c] + start :]
-            ahead = offsets[min(first + c + 4, stop - 1)] + start
-            for r in range(0, stop - start, 8):
-                prefetch(values, ahead + r)
-            for r in range(stop - start):
-                patch[c, r] = source[r]
-        differ = False
-        for r in range(stop - start):
-            source = values[offsets[start + r] + first :]
-            ahead = offsets[min(start + r + 4, stop - 1)] + first
-            for c in range(0, count, 8):
-                prefetch(values, ahead + c)
-            for c in range(count):
-                differ |= source[c] != patch[c, r]
-        if differ:
-            return False
-    return True
-
-
 class Stored(Source):
     """A condensed matrix, or a square one with contiguous rows, whose values times ``sign`` are levels."""
 
@@ -172,15 +146,3 @@ class Stored(Source):
         count = max(done[-1] // Stored.JOB_VALUES, min(4, done[-1] // 200_000), 1)
         cuts = np.unique(np.append(done.searchsorted(np.arange(count) * (done[-1] / count)), len(lengths))).tolist()
         return list(map(slice, cuts[:-1], cuts[1:]))
-
-    def exact(self, u: Array, v: Array, estimates: Array) -> Array:
-        return self.values[self.offsets[np.minimum(u, v)] + np.maximum(u, v)].astype(np.float64) * self.sign
-
-    def is_symmetric(self, runtime: Runtime) -> bool:
-        """Whether a square matrix equals its transpose, which one with NaN does not."""
-
-        def work(rows: slice) -> bool:
-            patch = np.empty((_PATCH, _PATCH + 8), self.values.dtype)  # padded, so that a column spreads over the cache
-            return _mirrors(self.values, self.offsets, rows.start, rows.stop, patch)
-
-        return all(runtime.each(work, spans(self.n, _PATCH)[::-1], "Checking symmetry"))

@@ -132,6 +132,8 @@ class Distances(Data):
         return self.check_levels(self.scale.flip(values.astype(np.float64, copy=False)), rows, columns)
 
     def _block(self, rows: Array, columns: Array) -> Array:
+        if len(rows) and len(columns) and (np.diff(rows) == 1).all() and (np.diff(columns) == 1).all():
+            return np.array(self.matrix[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1])
         if isinstance(self.matrix, np.ndarray):
             return self.matrix[np.ix_(rows, columns)]
         return np.asarray(self.matrix[rows][:, columns])

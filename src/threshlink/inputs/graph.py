@@ -191,8 +191,9 @@ class Graph(Data):
         """A symmetric `scipy.sparse.csr_array`, in which a zero value is a stored entry."""
         from scipy.sparse import csr_array
 
+        weight = self.weight.astype(np.float32) if self.weight.dtype == np.float16 else self.weight  # SciPy has none
         ends = np.append(self.u, self.v), np.append(self.v, self.u)
-        return csr_array((np.tile(self.weight, 2), ends), shape=(self.n, self.n))
+        return csr_array((np.tile(weight, 2), ends), shape=(self.n, self.n))
 
     def to_networkx(self) -> Any:
         """A `networkx.Graph` with the names as nodes and the values as ``weight``."""

@@ -1,14 +1,17 @@
 """Two values for one pair: when they count as equal, and how they become one."""
 
-from typing import Any
-
 import numpy as np
 
-from ..engine.arrays import Array
+from ..engine.arrays import Array, is_rounding
 from ..errors import InputError
 from .data import Data
 
 _ROUNDING = {"float64": 1e-9, "float32": 1e-5, "float16": 2e-3}
+
+
+def tolerance(dtype: np.dtype) -> tuple[float, float]:
+    """The share and the noise for `is_rounding`. Integers have none."""
+    return (_ROUNDING[dtype.name], 4 * float(np.finfo(dtype).eps)) if dtype.kind == "f" else (0.0, 0.0)
 
 
 def reconcile(data: Data, one: Array, other: Array, rule: str | None, a: Array, b: Array) -> Array:
@@ -27,14 +30,10 @@ def reconcile(data: Data, one: Array, other: Array, rule: str | None, a: Array, 
 
 
 def _check_rounding(data: Data, one: Array, other: Array, a: Array, b: Array) -> None:
-    close: Any = a == b
-    if one.dtype.kind == "f":
-        # The absolute part is for cosines and correlations, whose rounding is relative to 1 however small they are.
-        noise = 4 * np.finfo(one.dtype).eps
-        with np.errstate(invalid="ignore", over="ignore"):
-            gap = np.abs(one - other)
-            near = gap <= _ROUNDING[data.scale.precision] * np.minimum(np.abs(one), np.abs(other))
-            close |= near | ((gap <= noise) & (gap >= noise / 64)) | np.isnan(gap)
+    with np.errstate(invalid="ignore", over="ignore"):
+        close = a == b
+        if one.dtype.kind == "f":
+            close |= is_rounding(one, other, *tolerance(one.dtype)) | np.isnan(one - other)
     for at in np.flatnonzero(~close)[:1]:
         values = (one[at], other[at]) if a[at] < b[at] else (other[at], one[at])
         raise InputError(
