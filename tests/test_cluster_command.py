@@ -63,6 +63,7 @@ def test_with_no_cut_it_writes_the_merges(cluster):
         ("t.CSV", pl.read_csv),
         ("t.csv.gz", lambda path: pl.read_csv(gzip.decompress(Path(path).read_bytes()))),
         ("t.json", pl.read_json),
+        ("t.json.gz", lambda path: pl.read_json(gzip.decompress(Path(path).read_bytes()))),
         ("t.parquet", pl.read_parquet),
         ("t.xlsx", pl.read_excel),
     ],
@@ -157,6 +158,11 @@ def test_a_column_of_the_metadata_picks_representatives(cluster, caplog):
     cluster("--method complete -k 2 --metadata m.csv --best-by quality --summary s.csv")
     assert pl.read_csv("s.csv")["representative"].to_list() == ["x4", "x3"]
     assert caplog.text.count("'x9'") == 1
+
+
+def test_lists_in_the_metadata_become_text(cluster):
+    Path("m.json").write_text('[{"id": "x1", "tags": [1, 2]}, {"id": "x2"}]')
+    assert cluster("--method single -k 1 --metadata m.json").out.splitlines()[1:3] == ["x1\t1\t[1, 2]", "x2\t1\t"]
 
 
 def test_help_in_choosing_a_cut(cluster):

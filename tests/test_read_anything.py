@@ -19,6 +19,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import threshlink as tl
+from threshlink.engine.runtime import Runtime
+from threshlink.formats.condensing import Grid, read_grid
+from threshlink.formats.request import Request
 from threshlink.formats.text import Text
 
 SAMPLES = {
@@ -92,6 +95,17 @@ def test_a_saved_tree_is_recognised(tmp_path):
 )
 def test_what_is_no_text(tmp_path, content, message):
     assert message in refusal(tmp_path, content)
+
+
+def test_another_zip_archive_is_not_taken_for_a_workbook(tmp_path):
+    np.savez(buffer := io.BytesIO(), distances=np.ones(3))
+    assert "a zip archive of 'distances.npy'; unpack it" in refusal(tmp_path, buffer.getvalue())
+
+
+def test_a_matrix_beyond_the_free_memory_is_refused_before_it_is_filled(monkeypatch):
+    monkeypatch.setattr(Runtime, "memory", 10**9)
+    with pytest.raises(tl.InputError, match=r"50,000 objects takes 10\.0GB"):
+        read_grid(Grid(50_000, None, [(0, np.zeros(50_000))]), Request(), "")
 
 
 def far_corner():

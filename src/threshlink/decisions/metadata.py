@@ -7,14 +7,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from ..atomic import StrPath
 from ..engine.arrays import Array
 from ..errors import InputError
 from ..forks import need_polars_threads
 from ..formats.cells import NAME_HEADING, could_be_thousands, numbers
 from ..formats.request import listed
 from ..formats.text_table import read_text_table
-from ..formats.writing import extension
 from ..inputs.data import as_names
 from ..inputs.frames import is_a
 from ..inputs.register import Cells, Register
@@ -24,14 +22,6 @@ _DATE = r"^(\d{4})[-/](\d\d)[-/](\d\d)(?:[ T]00:00:00)?$"
 _LIKE_A_DATE = r"\d[-/.]\d+[-/.]\d|[A-Za-z]{3}.*\d{4}$"
 
 
-def _read_json(path: StrPath) -> pl.DataFrame:
-    with open(path, "rb") as file:
-        try:
-            return pl.read_json(file, infer_schema_length=None)
-        except pl.exceptions.PolarsError as error:
-            raise InputError(f"{path} is not a JSON array with one object for each row: {error}") from error
-
-
 def as_frame(table: Any, what: str, wanted: Callable[[str], object] = bool) -> pl.DataFrame:
     """A Polars frame from a file, a pandas frame, or whatever else Polars makes one of.
 
@@ -39,7 +29,7 @@ def as_frame(table: Any, what: str, wanted: Callable[[str], object] = bool) -> p
     """
     need_polars_threads()
     if isinstance(table, str | os.PathLike):
-        return _read_json(table) if extension(table) == ".json" else read_text_table(table, wanted)
+        return read_text_table(table, wanted)
     if is_a(table, "pandas", "DataFrame"):
         table = table if is_a(table.index, "pandas", "RangeIndex") else table.reset_index()
         table = {

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ..engine.arrays import Array, row_offsets
+from ..engine.runtime import Runtime
 from ..errors import InputError
 from ..inputs import Distances, Graph
 from ..inputs.symmetry import reconcile
@@ -67,6 +68,12 @@ class _Condensed:
     def __init__(self, n: int, names: list[str] | None, similarity: bool, rule: str | None) -> None:
         self._objects = Graph([], [], [], n, names, similarity, rule)  # checks the names, and words the messages
         self._rule, self._done = rule, 0
+        # The system would promise the memory, and end the process once it is used.
+        if (size := 4 * n * (n - 1)) > 10**9 and size > 2 * Runtime().memory:
+            raise InputError(
+                f"a matrix of {n:,} objects takes {size / 1e9:,.1f}GB, which is more than is free; "
+                "save it as .npy, which stays on disk, or as a list of the near pairs"
+            )
         self._values, self._offsets = np.empty(n * (n - 1) // 2), row_offsets(n)
         #: For the upper and the lower side: whether it has any value, and the first pair that it has none for.
         self._filled = [False, False]

@@ -15,6 +15,7 @@ from typing import Any, Literal, NamedTuple
 from .. import archive
 from ..atomic import StrPath
 from ..errors import InputError
+from .request import listed
 
 #: What `zipfile` raises for a damaged or encrypted file.
 ZIP_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, UnicodeError)
@@ -92,13 +93,18 @@ def _container(path: Path) -> Container:
         return "parquet"
     if start.startswith(b"PK\x03\x04"):
         # The header is a saved tree's first member, which shows even if the end of the file is lost.
-        return "tree" if archive.HEADER.encode() in start or _holds_tree(path) else "workbook"
+        return "tree" if archive.HEADER.encode() in start else _zip_container(path)
     return "workbook" if start.startswith(b"\xd0\xcf\x11\xe0") else "text"
 
 
-def _holds_tree(path: Path) -> bool:
+def _zip_container(path: Path) -> Container:
     try:
         with zipfile.ZipFile(path) as bundle:
-            return archive.HEADER in bundle.namelist()
+            members = bundle.namelist()
     except (*ZIP_DAMAGE, ValueError) as error:
         raise InputError(f"the zip data is damaged or cut short: {error}") from error
+    if archive.HEADER in members:
+        return "tree"
+    if {"[Content_Types].xml", "content.xml"}.isdisjoint(members):
+        raise InputError(f"this is a zip archive of {listed(members)}; unpack it, and give one file")
+    return "workbook"

@@ -1,7 +1,9 @@
 """Open the table in a file, whatever holds it."""
 
+import json
 from collections import Counter
 from collections.abc import Callable
+from pathlib import Path
 
 import polars as pl
 
@@ -37,9 +39,23 @@ def open_sheet(source: Source, request: Request, header: bool = False) -> Sheet:
     return Delimited(Text(path, Runtime(threads, progress=request.progress)), header, notes)
 
 
+def _read_json(path: Path) -> pl.DataFrame:
+    try:
+        table = pl.read_json(path.read_bytes(), infer_schema_length=None)
+    except pl.exceptions.PolarsError as error:
+        raise InputError(f"this is not a JSON array with one object for each row: {error}") from error
+    nested = (column for column in table if column.dtype.is_nested())
+    texts = {
+        column.name: [None if cell is None else json.dumps(cell) for cell in column.to_list()] for column in nested
+    }
+    return table.with_columns(pl.Series(name, cells, pl.String) for name, cells in texts.items()).cast(pl.String)
+
+
 def read_text_table(path: StrPath, wanted: Callable[[str], object] = bool) -> pl.DataFrame:
     """The ``wanted`` columns of a table with a header, with every cell as text and blanks null."""
     with opened(path) as source:
+        if Path(path).name.lower().endswith((".json", ".json.gz")):
+            return _read_json(source.path)
         sheet = open_sheet(source, Request(), header=True)
         titles = [heading or f"column_{at + 1}" for at, heading in enumerate(sheet.headings)]
         if repeated := [title for title, count in Counter(titles).items() if count > 1]:
