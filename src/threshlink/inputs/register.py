@@ -123,7 +123,8 @@ def sorted_positions(names: pl.Series) -> Array:
     [1, 0, 4, 2, 3]
     """
     text, starts, sizes = Cells.of(names)
-    common = len(os.path.commonprefix([str(name).encode() for name in (names.min(), names.max())]))
+    ends = [str(name).encode() for name in (names.min(), names.max())]
+    common = len(os.path.commonprefix(ends))  # noqa: RUF071 (they are no paths)
     words = sliding_window_view(text, 8).view(">u8")[starts + common, 0].astype(np.uint64)
     beyond = (8 * np.maximum(0, common + 8 - sizes)).astype(np.uint64)
     order = (keys := words >> beyond << beyond).argsort()
