@@ -164,6 +164,7 @@ def test_an_error_in_a_late_block_has_its_line(tmp_path, monkeypatch):
 @pytest.mark.parametrize("collide", [False, True])
 def test_names_are_numbered_by_first_appearance(monkeypatch, plain_batches, collide):
     plain = iter([True] * plain_batches + [False])
+    monkeypatch.setattr(register, "_FEW", 0)
     monkeypatch.setattr(register, "stay_plain", lambda steps: next(plain))
     if collide:
         monkeypatch.setattr(interning, "hash_names", lambda text, starts, sizes, hashes: hashes.fill(7))

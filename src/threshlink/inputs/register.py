@@ -18,6 +18,8 @@ from ..forks import polars_in_doubt
 
 #: Kernels read a text in words, and so up to this far beyond its end.
 SPARE = bytes(8)
+#: So few names are not worth compiling for, even if other kernels are loaded.
+_FEW = 20_000
 
 
 class Cells(NamedTuple):
@@ -70,7 +72,7 @@ class Register:
     def positions(self, cells: Cells) -> Array:
         """The position of each name. New names go to the end."""
         if self._table is None:
-            if stay_plain(len(cells.starts) // 2):
+            if len(self._few) + len(cells.starts) < _FEW or stay_plain(len(cells.starts) // 2):
                 text, few, ends = cells.text.tobytes(), self._few, cells.starts + cells.sizes
                 pieces = map(slice, cells.starts.tolist(), ends.tolist())
                 return np.array([few.setdefault(text[piece], len(few)) for piece in pieces], np.int32)
