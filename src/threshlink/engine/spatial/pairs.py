@@ -1,6 +1,6 @@
 """All the pairs within a level."""
 
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -14,13 +14,12 @@ from .lanes import WIDTH, bits, first, store
 from .totals import total_within
 from .tree import DEPTH, Tree, leaf_of, node_of, start_search, totals_to_box, totals_to_point
 
-_LEAVES_PER_PIECE = 128
-#: The most pairs times axes that a piece may have to look at.
-_WORK_PER_PIECE = 4_000_000_000
+_SLOTS_PER_PIECE = 2048
 #: An edge, and a little more than that again for the graph that is made of it.
 _BYTES_PER_EDGE = 36
-#: So many pairs take a moment to count. A graph that is larger and over the budget is refused on an estimate.
+#: So many pairs take a moment to count. A larger graph that is far over the budget is refused on a sample.
 _QUICK_COUNT = 200_000_000
+_SAMPLED_LEAVES = 32
 
 
 @bare_kernel
@@ -66,15 +65,19 @@ def close_pairs(rows: Array, metric: Any, limit: float, runtime: Runtime) -> Edg
     def search(piece: slice, edges: Edges = NO_EDGES) -> int:
         return _pairs(metric, tree, piece.start, piece.stop, most, edges, np.empty(WIDTH), np.empty(DEPTH, np.int64))
 
-    leaves_per_piece = np.clip(_WORK_PER_PIECE // (WIDTH * rows.size), 1, _LEAVES_PER_PIECE)
-    pieces, ends = spans(len(tree.rows), WIDTH * leaves_per_piece), [0]
-    np.random.default_rng(0).shuffle(pieces)  # the first few are then a fair sample
-    for count in runtime.each(search, pieces, "Counting pairs"):
-        ends.append(ends[-1] + count)
-        if ends[-1] > _QUICK_COUNT and not runtime.allows(_BYTES_PER_EDGE * ends[-1]):
-            expected = ends[-1] * len(pieces) // (len(ends) - 1)
-            runtime.need(_BYTES_PER_EDGE * expected, f"a graph of about {expected:,} edges")
-    runtime.need(tree_bytes + _BYTES_PER_EDGE * ends[-1], f"a graph of {ends[-1]:,} edges")
+    def need(count: int, about: str = "") -> None:
+        runtime.need(tree_bytes + _BYTES_PER_EDGE * count, f"a graph of {about}{count:,} edges")
+
+    slots = len(tree.rows)
+    if slots**2 > 2 * _QUICK_COUNT:
+        step = slots // (WIDTH * _SAMPLED_LEAVES) * WIDTH
+        sample = [slice(start, start + WIDTH) for start in range(step // (2 * WIDTH) * WIDTH, slots, step)]
+        expected = sum(map(search, sample)) * step // WIDTH
+        if expected > _QUICK_COUNT and not runtime.allows(_BYTES_PER_EDGE * expected / 2):
+            need(expected, "about ")
+    pieces = spans(slots, _SLOTS_PER_PIECE)
+    ends = list(accumulate(runtime.each(search, pieces, "Counting pairs"), initial=0))
+    need(ends[-1])
     edges = Edges(np.empty(ends[-1], np.int32), np.empty(ends[-1], np.int32), np.empty(ends[-1]))
     shares = zip(pieces, pairwise(ends), strict=True)
     filled = [(piece, take(edges, slice(start, stop))) for piece, (start, stop) in shares if start < stop]
