@@ -3,12 +3,10 @@
 import errno
 import gc
 import os
-import pty
 import shutil
 import signal
 import subprocess
 import sys
-import termios
 import textwrap
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -179,23 +177,11 @@ def test_ctrl_c_ends_a_run_and_its_threads(kind, method):
 @pytest.mark.parametrize(
     ("on_terminal", "progress", "shown"), [(1, None, 1), (1, False, 0), (0, None, 0), (0, True, 1)]
 )
-def test_a_long_run_shows_a_bar_on_a_terminal(on_terminal, progress, shown, monkeypatch):
-    reader, writer = pty.openpty() if on_terminal else os.pipe()
-    if on_terminal:
-        termios.tcsetwinsize(writer, (24, 80))
-    data = some_inputs(2000)["matrix"]
-    tl.linkage(data, "complete")
-    with open(writer, "w") as stream, monkeypatch.context() as patch:
-        patch.setattr("threshlink.engine.runtime._QUIET_SECONDS", 0)
-        patch.setattr(sys, "stderr", stream)
-        patch.delitem(sys.modules, "ipykernel", raising=False)
-        tl.linkage(data, "complete", progress=progress)
-        print("end", file=stream, flush=True)
-        seen = b""
-        while b"end" not in seen[-6:]:
-            seen += os.read(reader, 4096)
-    os.close(reader)
-    assert (b"%|" in seen) == shown
+def test_a_long_run_shows_a_bar_on_a_terminal(on_terminal, progress, shown, monkeypatch, capsys):
+    monkeypatch.setattr("threshlink.engine.runtime._QUIET_SECONDS", 0)
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: on_terminal)
+    tl.linkage(np.random.default_rng(0).random((3000, 70)), "complete", progress=progress)
+    assert ("%|" in capsys.readouterr().err) == shown
 
 
 # Output
