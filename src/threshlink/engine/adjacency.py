@@ -4,7 +4,7 @@ import numpy as np
 
 from .arrays import Array, Edges, take
 from .intrinsics import prefetch
-from .jit import kernel
+from .jit import bare_kernel
 from .runtime import Runtime, spans
 from .source import read_only
 
@@ -12,7 +12,7 @@ _ENTRY = np.dtype([("level", np.float64), ("other", np.int32)])
 _JOB_EDGES = 20_000_000
 
 
-@kernel
+@bare_kernel
 def _count(edges: Edges, reach: Array, lengths: Array) -> None:
     for edge in range(len(edges.u)):
         u, v, level = np.uint64(edges.u[edge]), np.uint64(edges.v[edge]), edges.level[edge]
@@ -20,7 +20,7 @@ def _count(edges: Edges, reach: Array, lengths: Array) -> None:
         lengths[v] += len(reach) == 0 or level <= reach[v]
 
 
-@kernel
+@bare_kernel
 def _fill(edges: Edges, reach: Array, low: int, high: int, cursor: Array, entries: Array, buffer: Array) -> None:
     """Write the lists of the objects from ``low`` to ``high``: first pick the places, then write them unhindered."""
     for first in range(0, len(edges.u), len(buffer) // 2):

@@ -14,7 +14,8 @@ import numpy as np
 
 from .adjacency import adjacency
 from .arrays import Array, Edges, Merges, take
-from .jit import helper, kernel
+from .intrinsics import greater, lesser, prefetch
+from .jit import bare_kernel, helper
 from .runtime import Runtime, spans
 from .source import read_only
 
@@ -23,7 +24,6 @@ _CLUSTER = np.dtype(
     [
         ("start", np.int64),
         ("level", np.float64),  # to the nearest cluster
-        ("far", np.float64),  # scratch: the longest edge seen to this cluster or object
         ("length", np.int32),
         ("size", np.int32),
         ("rank", np.int32),
@@ -31,12 +31,15 @@ _CLUSTER = np.dtype(
         ("nearest", np.int32),
         ("nearest_size", np.int32),  # if that has changed, so may the nearest cluster
         ("ties", np.int32),  # how many clusters are that near
-        ("seen", np.int32),  # scratch: how many of this cluster's members a list holds
         ("next", np.int32),  # the members form a ring
         ("state", np.int16),
         ("searches", np.int16),
+        ("padding", np.int32, 3),
     ]
 )
+#: For each cluster during a search: the longest edge to it, and how many of its members the list has not shown.
+_TALLY = np.dtype([("far", np.float64), ("unseen", np.int32)], align=True)
+_UNLESS = np.array([np.inf, -np.inf])
 _ACTIVE, _PARKED, _WAITING, _LONELY, _GONE = range(5)
 #: A longer list is searched only so often in one sweep. Otherwise a hub would be searched again after every merge
 #: among its neighbours.
@@ -52,12 +55,13 @@ class Stage(NamedTuple):
     lonely: Array
 
 
-@kernel
-def _start(low: int, high: int, starts: Array, rank: Array, entries: Array, clusters: Array) -> None:
+@bare_kernel
+def _start(low: int, high: int, starts: Array, rank: Array, entries: Array, clusters: Array, tallies: Array) -> None:
     for member in range(low, high):
         one = clusters[member]
         one.start, one.length, one.size = starts[member], starts[member + 1] - starts[member], 1
-        one.rank, one.leader, one.next, one.far = rank[member], member, member, -np.inf
+        one.rank, one.leader, one.next = rank[member], member, member
+        tallies[member].far, tallies[member].unseen = -np.inf, 1
         level, nearest, ties = np.inf, -1, 0
         for at in range(np.uint64(starts[member]), np.uint64(starts[member + 1])):
             entry = entries[at]
@@ -65,45 +69,40 @@ def _start(low: int, high: int, starts: Array, rank: Array, entries: Array, clus
             nearest = entry.other if entry.level < level else nearest
             level = min(level, entry.level)
         one.level, one.nearest, one.nearest_size, one.ties = level, nearest, 1, ties
-        one.seen, one.searches, one.state = 0, 0, _ACTIVE if ties else _LONELY
+        one.searches, one.state = 0, _ACTIVE if ties else _LONELY
 
 
 @helper
-def _search(slot: int, clusters: Array, entries: Array, owner: Array) -> None:
-    """Find a cluster's nearest candidate, and drop from its list the clusters that can never be one."""
+def _search(slot: int, clusters: Array, entries: Array, owner: Array, tallies: Array, holders: Array) -> None:
+    """Find a cluster's nearest candidate, and drop from its list the clusters that can never be one.
+
+    Nothing here can be predicted, so it is all done without branches.
+    """
     one = clusters[slot]
-    start, stop = np.uint64(one.start), np.uint64(one.start + one.length)
-    for at in range(start, stop):
-        holder = owner[np.uint64(entries[at].other)]
-        if holder >= 0:
-            other = clusters[np.uint64(holder)]
-            other.far = max(other.far, entries[at].level)
-            other.seen += 1
-    level, nearest, ties, kept = np.inf, -1, 0, start
-    for at in range(start, stop):
-        member, far = entries[at].other, entries[at].level
-        holder = owner[np.uint64(member)]
-        if holder >= 0:
-            other = clusters[np.uint64(holder)]
-            if other.seen < other.size and other.seen >= 0:
-                other.seen, other.far = 0, -np.inf
-                continue
-            # A whole cluster counts back up to zero, and competes at its last entry.
-            other.seen = (-other.size if other.seen > 0 else other.seen) + 1
-            far = np.inf
-            if other.seen == 0:
-                far, other.far = other.far, -np.inf
-        else:
-            holder = member
-        entries[kept].other, entries[kept].level = member, entries[at].level
-        kept += np.uint64(1)
-        if far < level:
-            level, nearest, ties = far, holder, 1
-        elif far == level and ties:
-            ties += 1
-            if clusters[holder].rank < clusters[nearest].rank:
-                nearest = holder
-    one.length, one.level, one.nearest, one.ties = kept - start, level, nearest, ties
+    listed = entries[one.start : one.start + one.length]
+    for at in range(len(listed)):
+        holders[at] = holder = owner[np.uint64(listed[at].other)]
+        tally = tallies[np.uint64(holder)]
+        prefetch(clusters, holder)
+        tally.far, tally.unseen = greater(tally.far, listed[at].level), tally.unseen - 1
+    level, nearest, ties, kept = np.inf, -1, 0, np.uint64(0)
+    for at in range(len(listed)):
+        member, tally = listed[at].other, tallies[np.uint64(holders[at])]
+        listed[kept].other, listed[kept].level = member, listed[at].level
+        kept += np.uint64(tally.unseen == 0)
+        far = greater(tally.far, _UNLESS[np.uint64((tally.unseen == 0) & (member == holders[at]))])
+        is_nearer = -np.int64(far < level)
+        nearest, ties = (nearest & ~is_nearer) | (member & is_nearer), (ties & ~is_nearer) + (far <= level)
+        level = lesser(level, far)
+    ties = ties if level < np.inf else 0
+    for at in range(kept if ties > 1 else 0):
+        member = listed[at].other
+        if tallies[np.uint64(member)].far == level and clusters[np.uint64(member)].rank < clusters[nearest].rank:
+            nearest = member
+    for at in range(len(listed)):
+        tally = tallies[np.uint64(holders[at])]
+        tally.far, tally.unseen = -np.inf, tally.unseen + 1
+    one.length, one.level, one.nearest, one.ties = kept, level, nearest, ties
     one.nearest_size = clusters[nearest].size if ties else 0
 
 
@@ -126,7 +125,6 @@ def _merge(
         entries[end].other, entries[end].level = member, level
         end += np.uint64((twin.other == member) & (level <= bound))
     kept.length = end - np.uint64(kept.start)
-    owner[slot] = slot
     member = gone_slot
     for _ in range(gone.size):
         owner[member] = slot
@@ -138,9 +136,10 @@ def _merge(
     kept.searches, gone.size, gone.state = 0, 0, _GONE
 
 
-@kernel
+@bare_kernel
 def _sweep(
     clusters: Array,
+    tallies: Array,
     entries: Array,
     reach: Array,
     scratch: Array,
@@ -161,13 +160,16 @@ def _sweep(
         slot = chain[depth - 1] if doubted < 0 else doubted
         one = clusters[slot]
         work += one.length + 8
+        prefetch(clusters, one.nearest)
+        for ahead in range(0, 24, 4):  # a search or a merge will want the list
+            prefetch(entries, one.start + ahead)
         verdict = _ACTIVE
         if one.ties != 1 or clusters[one.nearest].size != one.nearest_size:
             if one.length > _LONG_LIST and one.searches >= patience and doubted < 0:
                 verdict = _PARKED
             else:
                 one.searches += one.length > _LONG_LIST and one.searches < patience
-                _search(slot, clusters, entries, owner)
+                _search(slot, clusters, entries, owner, tallies, scratch[3])
         if doubted >= 0:
             # A third cluster that was as near to either side must be as near to their union.
             out.contested[count - 1] = rivals > (one.ties if one.level == out.level[count - 1] else 0)
@@ -192,11 +194,16 @@ def _sweep(
             rivals = max(one.ties, other.ties) - 1
             kept, gone = (slot, partner) if one.size >= other.size else (partner, slot)
             _merge(kept, gone, clusters, entries, owner, marks, reach)
-            clusters[kept].ties = 0
+            clusters[kept].ties, tallies[kept].unseen = 0, clusters[kept].size
             count, depth = count + 1, depth - 2
             # The search of the union is due anyway, and now its list is in the cache.
             doubted = kept
     return origin, depth, count
+
+
+def _on_cache_lines(n: int) -> Array:
+    space = np.empty((n + 1) * _CLUSTER.itemsize, np.uint8)
+    return np.frombuffer(space, _CLUSTER, n, -space.ctypes.data % _CLUSTER.itemsize)
 
 
 def merge_cliques(edges: Edges, rank: Array, runtime: Runtime, reach: Array | None = None) -> Stage:
@@ -206,23 +213,22 @@ def merge_cliques(edges: Edges, rank: Array, runtime: Runtime, reach: Array | No
     """
     n = len(rank)
     starts, entries = adjacency(edges, n, runtime, reach)
-    clusters, rank = np.empty(n, _CLUSTER), read_only(rank)
-    runtime.map(lambda part: _start(part.start, part.stop, starts, rank, entries, clusters), spans(n, 2**17), "Merging")
+    clusters, tallies, rank = _on_cache_lines(n), np.empty(n, _TALLY), read_only(rank)
+    runtime.map(lambda part: _start(part.start, part.stop, starts, rank, entries, clusters, tallies), spans(n, 2**17), "Merging")
     reach = np.empty(0) if reach is None else reach
-    scratch = np.zeros((3, n), np.int32)
-    scratch[0] = -1
+    scratch = np.zeros((4, n), np.int32)
+    scratch[0] = np.arange(n)
     out = Merges(np.empty(n, np.int32), np.empty(n, np.int32), np.empty(n), np.empty(n, np.bool_))
     count, patience = 0, 4
     with runtime.task("Merging", n) as report:
         while True:
             origin = depth = 0
             while origin < n:
-                origin, depth, count = _sweep(clusters, entries, reach, scratch, out, patience, (origin, depth, count))
+                origin, depth, count = _sweep(clusters, tallies, entries, reach, scratch, out, patience, (origin, depth, count))
                 report(origin)
             parked = np.flatnonzero(clusters["state"] == _PARKED)
             if not len(parked):
                 break
             clusters["state"][parked], clusters["searches"][parked] = _ACTIVE, 0
             patience = min(2 * patience, 2**14)
-    cluster = np.where(scratch[0] < 0, np.arange(n, dtype=np.int32), scratch[0])
-    return Stage(take(out, slice(count)), cluster, clusters["state"] == _LONELY)
+    return Stage(take(out, slice(count)), scratch[0], clusters["state"] == _LONELY)

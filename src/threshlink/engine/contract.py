@@ -9,7 +9,7 @@ import numpy as np
 
 from . import maxima
 from .arrays import Array, row_offsets
-from .jit import kernel
+from .jit import bare_kernel
 from .runtime import Runtime, spans
 from .source import Derived, Job, Selection, Source, Tile, as_tile, read_only
 from .stored import Stored
@@ -18,7 +18,7 @@ _PAIRS = 2**17
 _PARTIAL_VALUES = 2**19
 
 
-@kernel
+@bare_kernel
 def _member_pairs(
     members: Array,
     starts: Array,

@@ -3,7 +3,7 @@
 import numpy as np
 
 from .arrays import NO_EDGES, Array, Edges, join, take
-from .jit import helper, kernel
+from .jit import bare_kernel, helper
 from .numbering import merge_order
 from .runtime import Runtime, spans
 from .source import read_only
@@ -21,7 +21,7 @@ def _root(parent: Array, member: int) -> int:
     return member
 
 
-@kernel
+@bare_kernel
 def _unite(u: Array, v: Array, parent: Array, used: Array) -> None:
     """Mark the edges that join two components, and leave every object pointing at its root."""
     for edge in range(len(u)):
@@ -32,7 +32,7 @@ def _unite(u: Array, v: Array, parent: Array, used: Array) -> None:
         parent[member] = parent[parent[member]]
 
 
-@kernel
+@bare_kernel
 def _select(edges: Edges, root: Array, rank: Array, pivot: tuple[float, int], out: Edges) -> int:
     """Copy the edges between different components that come no later than the pivot."""
     count = 0

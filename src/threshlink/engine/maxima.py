@@ -4,14 +4,14 @@ import numpy as np
 
 from .arrays import Array
 from .intrinsics import greater, prefetch
-from .jit import kernel
+from .jit import bare_kernel
 from .source import Job, Source, Tile
 
 #: How many columns `reduce_tile` should take at a time.
 STRIP = 32768
 
 
-@kernel
+@bare_kernel
 def reduce_tile(
     tile: Tile, labels: Array, column_labels: Array, first_row: int, first_column: int, far: Array, out: Array
 ) -> None:
@@ -46,7 +46,7 @@ def reduce_tile(
         head = tail
 
 
-@kernel
+@bare_kernel
 def fold(partial: Array, job: Job, low: int, high: int, offsets: Array, matrix: Array) -> None:
     """Raise the rows ``low`` to ``high`` of a condensed matrix to a job's maxima, from both sides of the diagonal."""
     rows, start, stop = job
@@ -78,7 +78,7 @@ def of_chunk(source: Source, labels: Array, job: Job) -> tuple[Array, Array, Arr
     return rows, columns, maxima
 
 
-@kernel
+@bare_kernel
 def scatter(rows: Array, columns: Array, maxima: Array, band: tuple[int, int], offsets: Array, matrix: Array) -> None:
     """Raise a band of rows of a condensed matrix to the maxima between any clusters. A label beyond it drops out."""
     for r in range(len(rows)):

@@ -6,7 +6,7 @@ import numpy as np
 
 from . import intrinsics  # noqa: F401  (gives kernels the metrics' methods)
 from .arrays import Array
-from .jit import kernel
+from .jit import bare_kernel
 from .metrics import Metric
 from .source import Source, read_only
 
@@ -14,7 +14,7 @@ from .source import Source, read_only
 _PANEL_BYTES = 512
 
 
-@kernel
+@bare_kernel
 def _fill_block(metric: Any, left: Array, right: Array, totals: Array, panel: Array, out: Array) -> None:
     dimensions, width = panel.shape
     for start in range(0, len(right), width):
@@ -50,7 +50,7 @@ def block(metric: Metric, left: Array, right: Array) -> Array:
     return out
 
 
-@kernel
+@bare_kernel
 def _fill_pairs(metric: Any, rows: Array, u: Array, v: Array, out: Array) -> None:
     """Four pairs at a time, since each addition must wait for the one before it."""
     last = len(u) - 1

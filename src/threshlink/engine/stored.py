@@ -8,7 +8,7 @@ import numpy as np
 
 from .arrays import Array, row_offsets
 from .intrinsics import prefetch
-from .jit import helper, kernel
+from .jit import bare_kernel, helper
 from .source import Job, Source, Tile, check, float_for, read_only
 
 _PATCH = 128
@@ -64,7 +64,7 @@ def first_unusable(levels: Array) -> int:
     return -1
 
 
-@kernel
+@bare_kernel
 def _gather(
     values: Array, offsets: Array, sign: float, square: bool, rows: Array, columns: Array, out: Array
 ) -> tuple[int, int]:
