@@ -63,7 +63,7 @@ def find_edges(data: Data, level: float, runtime: Runtime) -> Edges:
         if isinstance(source, Measured) and suits(source.rows, source.metric, "pairs", level, runtime):
             runtime.stay_local(_TREE_IS_QUICKER)
             return close_pairs(source.rows, source.metric, level, runtime)
-        with quickest(source) as tiles:
+        with quickest(source, level) as tiles:
             return pairs_within(tiles, level, runtime)
     except UnusableValue as error:
         raise named(error, data) from None
@@ -127,7 +127,7 @@ def _of_distinct(source: Source, method: str, rank: Array, limit: float, runtime
         runtime.stay_local(_TREE_IS_QUICKER)
         engine = single_linkage if method == "single" else complete_linkage
         return engine(source.rows, source.metric, rank, limit, runtime)
-    with quickest(source) as tiles:
+    with quickest(source, limit) as tiles:
         runtime.reserve(source.n * _OBJECT_BYTES, tiles.bytes, f"{method} linkage of {source.n:,} objects")
         if method == "single":
             return Merges.uncontested(single(tiles, rank, limit, runtime))

@@ -77,11 +77,13 @@ class _Awkward(Blocks):
 
 
 @contextmanager
-def quickest(source: Source) -> Iterator[Source]:
-    """The source, or estimates or a copy of it where those are quicker."""
+def quickest(source: Source, limit: float = np.inf) -> Iterator[Source]:
+    """The source, or estimates or a copy of it where those are quicker. Levels above the limit may become ``inf``."""
     if isinstance(source, Measured) and Products.suits(source) and source.rows.size * source.n > _ESTIMATES_PAY:
         with one_blas_thread():
             yield Products(source)
+    elif isinstance(source, Measured):
+        yield Measured(source.rows, source.metric, limit)
     elif isinstance(source, _Awkward):
         yield source.estimates(source.copy_if_it_fits) if source.estimates else source.copy_if_it_fits()
     else:

@@ -6,48 +6,66 @@ import numpy as np
 
 from . import intrinsics  # noqa: F401  (gives kernels the metrics' methods)
 from .arrays import Array
-from .jit import bare_kernel
-from .metrics import Metric
+from .jit import bare_kernel, helper
+from .metrics import Jaccard, Metric
 from .source import Source, read_only
 
-#: The bytes of one coordinate that a panel of transposed rows holds.
-_PANEL_BYTES = 512
+#: A panel of transposed rows stays in the first cache: so many coordinates, of so many bytes each.
+_PANEL_AXES, _PANEL_BYTES = 48, 512
+
+
+@helper
+def _add_panel(metric: Any, x: Array, panel: Array, totals: Array) -> None:
+    for fourth in range(len(x) // 4):
+        axis = 4 * fourth
+        x0, x1, x2, x3 = x[axis], x[axis + 1], x[axis + 2], x[axis + 3]
+        for column in range(len(totals)):
+            total = metric.add(metric.add(totals[column], x0, panel[axis, column]), x1, panel[axis + 1, column])
+            totals[column] = metric.add(metric.add(total, x2, panel[axis + 2, column]), x3, panel[axis + 3, column])
+    for axis in range(len(x) - len(x) % 4, len(x)):
+        x0 = x[axis]
+        for column in range(len(totals)):
+            totals[column] = metric.add(totals[column], x0, panel[axis, column])
+
+
+@helper
+def _least(totals: Array) -> Any:
+    least = totals[0]
+    for column in range(len(totals)):
+        least = min(least, totals[column])
+    return least
 
 
 @bare_kernel
-def _fill_block(metric: Any, left: Array, right: Array, totals: Array, panel: Array, out: Array) -> None:
-    dimensions, width = panel.shape
-    for start in range(0, len(right), width):
-        count = min(width, len(right) - start)
-        for column in range(count):
-            for axis in range(dimensions):
-                panel[axis, column] = right[start + column, axis]
-        for row in range(len(left)):
-            x = left[row]
-            for column in range(width):
-                totals[column] = metric.zero
-            for fourth in range(dimensions // 4):
-                axis = 4 * fourth
-                x0, x1, x2, x3 = x[axis], x[axis + 1], x[axis + 2], x[axis + 3]
-                for column in range(width):
-                    total = metric.add(metric.add(totals[column], x0, panel[axis, column]), x1, panel[axis + 1, column])
-                    total = metric.add(metric.add(total, x2, panel[axis + 2, column]), x3, panel[axis + 3, column])
-                    totals[column] = total
-            for axis in range(dimensions - dimensions % 4, dimensions):
-                x0 = x[axis]
-                for column in range(width):
-                    totals[column] = metric.add(totals[column], x0, panel[axis, column])
-            target = out[row, start:]
-            for column in range(count):
-                target[column] = metric.finish(totals[column])
-
-
-def block(metric: Metric, left: Array, right: Array) -> Array:
-    """All the distances between two sets of rows."""
-    out = np.empty((len(left), len(right)))
-    totals = np.full(_PANEL_BYTES // right.itemsize, metric.zero)
-    _fill_block(metric, left, right, totals, np.zeros((right.shape[1], len(totals)), right.dtype), out)
-    return out
+def _fill_block(
+    metric: Any, points: Array, rows: Array, columns: Array, ceiling: float, scratch: tuple[Array, ...], out: Array
+) -> None:
+    """A row leaves a panel, with ``inf``, once all its totals there have passed the ceiling."""
+    totals, panel, unfinished = scratch
+    dimensions, width = points.shape[1], panel.shape[1]
+    for start in range(0, len(columns), width):
+        count, left = min(width, len(columns) - start), len(rows)
+        for row in range(len(rows)):
+            unfinished[row] = row
+        for first in range(0, dimensions, _PANEL_AXES):
+            last, kept = min(first + _PANEL_AXES, dimensions), 0
+            for column in range(count if left else 0):
+                y = points[columns[start + column], first:last]
+                for axis in range(len(y)):
+                    panel[axis, column] = y[axis]
+            for row in unfinished[:left]:
+                sums, target = totals[row % len(totals)], out[row, start : start + count]
+                for column in range(0 if first else width):
+                    sums[column] = metric.zero
+                _add_panel(metric, points[rows[row], first:last], panel, sums)
+                if last == dimensions:
+                    for column in range(count):
+                        target[column] = metric.finish(sums[column])
+                elif ceiling < np.inf and metric.finish(_least(sums[:count])) > ceiling:
+                    target[:] = np.inf
+                else:
+                    unfinished[kept], kept = row, kept + 1
+            left = kept
 
 
 @bare_kernel
@@ -66,18 +84,24 @@ def _fill_pairs(metric: Any, rows: Array, u: Array, v: Array, out: Array) -> Non
 
 
 class Measured(Source):
-    """Points, with every distance from the metric's own formula."""
+    """Points, with every distance from the metric's own formula. One above the ``ceiling`` may be given as ``inf``."""
 
-    def __init__(self, rows: Array, metric: Metric) -> None:
+    def __init__(self, rows: Array, metric: Metric, ceiling: float = np.inf) -> None:
         super().__init__(len(rows))
         self.rows, self.metric = read_only(rows), metric
+        self._ceiling = np.inf if isinstance(metric, Jaccard) else ceiling  # a share can fall again
         row_bytes = rows.shape[1] * rows.itemsize
         self.is_dear = row_bytes >= 64
         if self.is_dear:
-            self.height, self.width, self.tiles_per_job = 256, 512, max(1, 4096 // row_bytes)
+            self.height, self.width, self.tiles_per_job = 512, 512, max(1, 4096 // row_bytes)
 
     def block(self, rows: Array, columns: Array) -> Array:
-        return block(self.metric, self.rows.take(rows, axis=0), self.rows.take(columns, axis=0))
+        out, width = np.empty((len(rows), len(columns))), _PANEL_BYTES // self.rows.itemsize
+        totals = np.empty((len(rows) if self.rows.shape[1] > _PANEL_AXES else 1, width), type(self.metric.zero))
+        scratch = totals, np.zeros((_PANEL_AXES, width), self.rows.dtype), np.empty(len(rows), np.int32)
+        rows, columns = (np.array(side, np.int32) for side in (rows, columns))
+        _fill_block(self.metric, self.rows, rows, columns, self._ceiling, scratch, out)
+        return out
 
     def exact(self, u: Array, v: Array, estimates: Array) -> Array:
         out = np.empty(len(u))

@@ -61,14 +61,13 @@ class Points(Data):
         self.rows, self.measure = prepare(self, table, metric, options)
 
     def between(self, rows: Array, columns: Array) -> Array:
-        left, right = self.rows[rows], self.rows[columns]
         if callable(self.measure):
-            return self.check_levels(self.measure(left, right), rows, columns)
-        if stay_plain(len(left) * right.size // 100 + len(left) * len(right) // 2):
-            return metrics.plain_block(self.measure, left, right)
-        from ..engine.measure import block
+            return self.check_levels(self.measure(self.rows[rows], self.rows[columns]), rows, columns)
+        if stay_plain(len(rows) * len(columns) * (self.rows.shape[1] + 50) // 100):
+            return metrics.plain_block(self.measure, self.rows[rows], self.rows[columns])
+        from ..engine.measure import Measured
 
-        return block(self.measure, left, right)
+        return Measured(self.rows, self.measure).block(rows, columns)
 
     def check_merges(self, merges: Merges) -> None:
         """A power of a tiny gap underflows, which would put different points at a wrong height."""
