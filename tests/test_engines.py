@@ -43,7 +43,7 @@ def tied_matrix(random, n):
 
 
 def tied_points(random, n):
-    dimensions, kind = random.choice([1, 3, 9, 20, 70]), random.integers(6)
+    dimensions, kind = random.choice([1, 3, 9, 20, 70, 110]), random.integers(6)
     noise = random.standard_normal((n, dimensions))
     if kind == 0:
         return random.integers(0, random.choice([2, 4, 50]), (n, dimensions))

@@ -214,7 +214,9 @@ def merge_cliques(edges: Edges, rank: Array, runtime: Runtime, reach: Array | No
     n = len(rank)
     starts, entries = adjacency(edges, n, runtime, reach)
     clusters, tallies, rank = _on_cache_lines(n), np.empty(n, _TALLY), read_only(rank)
-    runtime.map(lambda part: _start(part.start, part.stop, starts, rank, entries, clusters, tallies), spans(n, 2**17), "Merging")
+    runtime.map(
+        lambda part: _start(part.start, part.stop, starts, rank, entries, clusters, tallies), spans(n, 2**17), "Merging"
+    )
     reach = np.empty(0) if reach is None else reach
     scratch = np.zeros((4, n), np.int32)
     scratch[0] = np.arange(n)
@@ -224,7 +226,9 @@ def merge_cliques(edges: Edges, rank: Array, runtime: Runtime, reach: Array | No
         while True:
             origin = depth = 0
             while origin < n:
-                origin, depth, count = _sweep(clusters, tallies, entries, reach, scratch, out, patience, (origin, depth, count))
+                origin, depth, count = _sweep(
+                    clusters, tallies, entries, reach, scratch, out, patience, (origin, depth, count)
+                )
                 report(origin)
             parked = np.flatnonzero(clusters["state"] == _PARKED)
             if not len(parked):

@@ -7,7 +7,7 @@ import numpy as np
 from .arrays import Array
 from .farthest import LABEL, farthest_by_tiles
 from .jit import helper, kernel
-from .measure import Measured, block
+from .measure import Measured
 from .metrics import Spatial, Squares
 from .runtime import Runtime, spans
 from .source import Source
@@ -126,6 +126,6 @@ def extremes_by_tiles(points: Measured, tiles: Source, eligible: Array, runtime:
     outer, central = rough >= rough.max() - margin, eligible & (rough <= rough[eligible].min() + margin)
     shortlist, found = np.flatnonzero(outer | central), np.full(points.n, np.nan)
     parts = [shortlist[part] for part in spans(len(shortlist), _PAIRS_AT_ONCE / points.n)]
-    exact = runtime.map(lambda part: block(points.metric, points.rows[part], points.rows).max(axis=1), parts, LABEL)
+    exact = runtime.map(lambda part: points.block(part, everyone).max(axis=1), parts, LABEL)
     found[shortlist] = np.concatenate(exact)
     return found
