@@ -53,6 +53,7 @@ SAVED = {
     "title and gap": lambda text: "Results\t\t\n\t\t\n" + text,
     "title and commas": lambda text: "Results\n" + text.replace("\t", ","),
     "title and spaces": lambda text: "The results of the last week as exported\n\n" + text.replace("\t", " "),
+    "title with a number and spaces": lambda text: "Results of the run for week 12\n" + text.replace("\t", " "),
     "comments": lambda text: "# made by a program\n# version: 2\n" + text,
     "separate accents": lambda text: unicodedata.normalize("NFD", text),
     "gzip": lambda text: gzip.compress(text.encode()),

@@ -25,7 +25,8 @@ COMMANDS = {
 def _app() -> App:
     app = App(
         name="threshlink",
-        help="Exact single-linkage and complete-linkage clustering, built on threshold graphs.",
+        help="Exact single-linkage and complete-linkage clustering, built on threshold graphs.\n\n"
+        "For example: threshlink cluster snps.csv --method single --at 5,12",
         default_parameter=Parameter(negative=()),
         result_action="return_none",
         print_error=False,

@@ -52,19 +52,19 @@ class Deciding:
     previous
         An earlier table with the same cuts, whose cluster numbers carry over. It may be the output file.
     changes
-        Write which clusters are new, grew, merged, split, shrank or vanished since --previous.
+        Write to this file which clusters are new, grew, merged, split, shrank or vanished since --previous.
     metadata
         A table whose columns are joined on by name.
     summary
-        Write each cluster's size, diameter, longest link, nearest other cluster and representative.
+        Write to this file each cluster's size, diameter, longest link, nearest other cluster and representative.
     best_by
         Take as representative the member with the highest value in this column of --metadata.
     lowest
         Take the lowest value of --best-by instead.
     levels
-        Write the number of clusters, the singletons and the largest cluster at every height.
+        Write to this file the number of clusters, the singletons and the largest cluster at every height.
     levels_plot
-        Draw the same, with the widest stable ranges marked, as .png, .svg or .pdf.
+        Draw those counts, with the widest stable ranges marked, in this .png, .svg or .pdf file.
     cophenetic
         Report the cophenetic correlation, which reads every pair once more.
     """

@@ -118,6 +118,10 @@ def _is_above_table(rows: list[Row], lengths: list[int], width: int, separator: 
     (_, last_line, cells), below = rows[0], rows[1]
     if cells[0].startswith("sep=") or (cells[0].startswith("#") and below.cells[0].startswith("#") and _wordy(below)):
         return True
+    if separator == " " and len(cells) > 2 and all(map(is_word, cells[:-1])) and is_number(cells[-1]):
+        # Such as "Results of week 12", unless it could be a header.
+        unlike = is_count(below) or abs(lengths[0] - width) > 1
+        return unlike and {row.cells[0] for row in rows[1:]}.isdisjoint(cells[:-1])
     if _is_lower_triangle(lengths):
         # A title above a lower triangle looks like its first row, but the zeros of a diagonal give it away.
         ends, inner = {row.cells[-1] for row in rows[1:]}, {cell for row in rows[1:] for cell in row.cells[1:-1]}
