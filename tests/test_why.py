@@ -65,13 +65,15 @@ def test_the_verdict_on_ties_holds_against_every_order():
 
 
 @pytest.mark.parametrize("farthest", [True, False])
-def test_pruning_keeps_the_extreme_pair(farthest, monkeypatch):
+@pytest.mark.parametrize("metric", ["euclidean", "sqeuclidean", "cosine"])
+def test_pruning_keeps_the_extreme_pair(metric, farthest, monkeypatch):
     monkeypatch.setattr(extremes, "_TILE", 8)
     rows = np.random.default_rng(0).random((400, 2))
-    data = tl.Points(rows)
+    data = tl.Points(rows, metric)
     one, other = np.split(tl.linkage(data, "complete").order, [170])
-    across = cdist(rows[one], rows[other])
-    assert extremes.extreme_pair(data, one, other, farthest)[2] == (across.max() if farthest else across.min())
+    across = cdist(rows[one], rows[other], metric)
+    found = extremes.extreme_pair(data, one, other, farthest)[2]
+    assert found == pytest.approx(across.max() if farthest else across.min(), rel=1e-12, abs=1e-14)
 
 
 def test_a_long_chain_is_whole_but_printed_in_short():

@@ -8,7 +8,8 @@ from cyclopts import Parameter
 
 from ..explain.steps import Step
 from ..explain.steps import steps as all_steps
-from ..explain.words import check_method, counted, number
+from ..explain.words import check_method, number
+from ..formats.request import counted
 from ..view.canvas import figure_format
 from ..view.panels import plot_steps
 from .options import LINKING, READING, File, Linking, Reading

@@ -4,8 +4,9 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from ..formats.request import counted
 from ..scale import Scale
-from .words import Cluster, Name, braces, counted, number
+from .words import Cluster, Name, braces, number
 
 _MOST_LINKS_SHOWN = 30
 

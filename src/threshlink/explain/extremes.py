@@ -8,7 +8,9 @@ from ..inputs import Data, Graph, Points
 
 Found = tuple[int, int, float]
 _TILE = 512
-_TRIANGLE_METRICS = ("euclidean", "cityblock", "chebyshev", "haversine")
+#: Each of these is the given power of a distance that obeys the triangle inequality.
+_POWERS = dict.fromkeys(("euclidean", "cityblock", "chebyshev", "haversine", "hamming", "jaccard"), 1)
+_POWERS |= dict.fromkeys(("sqeuclidean", "cosine", "correlation"), 2)
 
 
 def extreme_pair(data: Data, one: Array, other: Array, farthest: bool) -> Found:
@@ -34,14 +36,15 @@ def extreme_pair(data: Data, one: Array, other: Array, farthest: bool) -> Found:
 
 def _bounds(data: Data, rows: list[Array], columns: list[Array], sign: float) -> Array:
     """What ``sign * level`` cannot exceed in each tile. Neighbours in leaf order are close, so this rules out most."""
-    if not isinstance(data, Points) or data.metric not in _TRIANGLE_METRICS or len(rows) * len(columns) == 1:
+    power = _POWERS.get(str(data.metric)) if isinstance(data, Points) and not callable(data.measure) else None
+    if power is None or len(rows) * len(columns) == 1:
         return np.full((len(rows), len(columns)), np.inf)
     centres, radii = [], []
     for side in rows, columns:
         centres.append(np.array([run[len(run) // 2] for run in side]))
         radii.append([data.between(run[len(run) // 2, None], run).max() for run in side])
-    apart, reach = data.between(*centres), np.add.outer(*radii)
-    return sign * apart + reach + 1e-6 * (apart + reach)  # the last term covers rounding
+    apart, reach = data.between(*centres) ** (1 / power), np.add.outer(*(np.power(side, 1 / power) for side in radii))
+    return sign * np.maximum(0, apart + sign * (reach + 1e-6 * (apart + reach))) ** power  # 1e-6 covers rounding
 
 
 def _in_graph(graph: Graph, one: Array, other: Array, farthest: bool) -> Found:

@@ -12,11 +12,12 @@ import numpy as np
 from ..engine.arrays import Array, Edges, inverse, rename
 from ..engine.walk import Pair, Walk, levels
 from ..errors import choose
+from ..formats.request import counted
 from ..inputs import Data, as_data
 from ..linkage import TIES, linkage
 from .batches import edge_batches
 from .history import History
-from .words import Cluster, Name, braces, check_method, counted, dashed, listing, number
+from .words import Cluster, Name, braces, check_method, dashed, listing, number
 
 #: A step gives at most so many reasons of each kind, and looks for cliques on at most so many of its edges.
 _MOST_REASONS = 5

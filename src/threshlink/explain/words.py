@@ -32,10 +32,6 @@ def number(value: float, precision: str = "float64") -> str:
     return str(narrow if float(narrow) == value else value).removesuffix(".0")
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def listing(items: Iterable[object], count: int, separator: str = ", ") -> str:
     """The first few of so many items."""
     text = separator.join(map(str, islice(items, _MOST_LISTED)))

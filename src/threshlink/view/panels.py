@@ -12,7 +12,8 @@ from ..dendrogram import Dendrogram
 from ..engine.arrays import Array, inverse
 from ..errors import InputError
 from ..explain.steps import Step, steps
-from ..explain.words import check_method, counted, dashed
+from ..explain.words import check_method, dashed
+from ..formats.request import counted
 from ..inputs import Data, as_data
 from ..linkage import linkage
 from ..scale import Scale

@@ -8,7 +8,7 @@ from ..atomic import StrPath
 from ..dendrogram import Dendrogram
 from ..engine.arrays import Array
 from ..errors import choose
-from ..explain.words import counted
+from ..formats.request import counted
 from .canvas import ACCENT, FAINT, INK, MUTED, as_typed, new_figure, quiet_axes, save_figure
 from .colours import NO_COLOUR, Groups, cluster_colours
 from .layout import Cut, Layout, find_cut, lay_out, leaf_names, shortened, telling_positions
