@@ -122,23 +122,26 @@ def _take_edges(forest: _Forest, edges: Edges, roots: Array, start: int, stop: i
 
 
 @bare_kernel
-def _thin_edges(label: Array, edges: Edges, table: Array) -> int:
-    """Drop most edges that have a shorter one between the same two components, and return how many are left.
+def _thin_edges(forest: _Forest, edges: Edges, table: Array) -> int:
+    """Drop most edges that have an earlier one between the same two components, and return how many are left.
 
-    Each row of the table holds the latest pair of components to land there, and the least total seen for it.
+    Each row of the table holds the latest pair of components to land there, and the least total and pair rank seen for
+    it. The first sweep fills the table, and the second keeps edges.
     """
     count, totals = np.uint64(0), table.view(np.float64)
     for keep in range(2):
         for at in range(len(edges.u)):
             u, v, total = edges.u[at], edges.v[at], edges.level[at]
-            a, b = np.int64(label[u]), np.int64(label[v])
+            a, b = np.int64(forest.label[u]), np.int64(forest.label[v])
             pair = min(a, b) << 32 | max(a, b)
             row = np.uint64(pair * 0x2545F4914F6CDD1D >> 40 & len(table) - 1)
             least = totals[row, 1] if table[row, 0] == pair else np.inf
-            table[row, 0], totals[row, 1] = pair, min(least, total)
+            rank = _pair_rank(forest.rank, edges, at)
+            is_later = (total > least) | ((total == least) & (rank > table[row, 2]))
+            table[row, 0], totals[row, 1], table[row, 2] = pair, min(least, total), table[row, 2] if is_later else rank
             if keep:
                 edges.u[count], edges.v[count], edges.level[count] = u, v, total
-                count += np.uint64((total <= reach(least)) & (a != b))
+                count += np.uint64((a != b) & (not is_later or least < total <= reach(least)))
     return int(count)
 
 
@@ -178,7 +181,7 @@ def _grow_pieces(
         return _grow_piece(metric, tree, forest, floor, most, piece)
 
     def thin(edges: Edges) -> Edges:
-        return take(edges, slice(_thin_edges(forest.label, edges, np.zeros((_THINNING_ROWS, 2), np.int64))))
+        return take(edges, slice(_thin_edges(forest, edges, np.zeros((_THINNING_ROWS, 3), np.int64))))
 
     edges, roots = zip(*runtime.map(grow, _pieces(tree, runtime), "Finding neighbours"), strict=True)
     thinned = runtime.map(thin, edges, "Thinning edges")
