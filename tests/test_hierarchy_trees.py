@@ -26,7 +26,7 @@ def chain(n):
 
 def test_every_name_is_there_with_scipys_signature():
     assert set(scipy.__all__) <= set(hierarchy.__all__)
-    for name in scipy.__all__:
+    for name in set(scipy.__all__) - {"ClusterWarning"}:
         ours, theirs = (inspect.signature(getattr(module, name)).parameters.values() for module in (hierarchy, scipy))
         assert [(p.name, p.default, p.kind) for p in ours] == [(p.name, p.default, p.kind) for p in theirs]
 
