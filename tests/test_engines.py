@@ -71,7 +71,7 @@ def engine(request, monkeypatch):
         monkeypatch.setattr(routes, "_PRIM_OBJECTS", 0)
         monkeypatch.setattr(routes, "_CHAIN_OBJECTS", 0)
         monkeypatch.setattr(routes, "_TINY", 0)
-        monkeypatch.setattr(routes, "DENSE_CLUSTERS", 0)
+        monkeypatch.setattr(contract, "_ONE_BLOCK", 0)
         monkeypatch.setattr(sources, "_ESTIMATES_PAY", 0)
         monkeypatch.setattr(complete, "DENSE_CLUSTERS", 10)
         monkeypatch.setattr(complete, "_EXACT_CLUSTERS", 10)
@@ -85,6 +85,8 @@ def engine(request, monkeypatch):
         monkeypatch.setattr(contract.Contracted, "stored_bytes", np.inf)
         monkeypatch.setattr(contract.Contracted, "bands", lambda self, room: spans(self.n, self.n // 3 + 1))
     if name == "few rows":
+        monkeypatch.setattr(routes, "_STORED_OBJECTS", 0)
+        monkeypatch.setattr(routes, "every_forest", lambda *_: None)
         monkeypatch.setattr(complete, "_STALLED", 0.4)
         monkeypatch.setattr(chain, "_run", partial(run_in_little_room, chain._run))
     return name

@@ -5,20 +5,21 @@ import numpy as np
 from .engine.arrays import LAST_LEVEL, NO_MERGES, Array, Edges, Merges, UnusableValue, inverse, join, rename, take
 from .engine.chain import chain
 from .engine.cliques import merge_cliques
-from .engine.complete import DENSE_CLUSTERS, complete
+from .engine.complete import complete
 from .engine.contract import stored_copy
 from .engine.duplicates import merge_duplicates
 from .engine.kruskal import spanning_forest
 from .engine.measure import Measured
-from .engine.metrics import Alleles
+from .engine.metrics import Alleles, Spatial
 from .engine.prim import prim
+from .engine.products import Products
 from .engine.runtime import Runtime
 from .engine.scan import EDGE_BYTES, pairs_within
-from .engine.scipy_order import prim_on_edges
+from .engine.scipy_order import prim_on_edges, with_copies
 from .engine.single import every_forest, single
-from .engine.source import Blocks, Source
+from .engine.source import Source
 from .engine.spatial.boruvka import single_linkage
-from .engine.spatial.choice import suits
+from .engine.spatial.choice import FEW_AXES, suits
 from .engine.spatial.complete import complete_linkage
 from .engine.spatial.pairs import close_pairs
 from .engine.stored import Stored
@@ -28,10 +29,12 @@ from .sources import exact_source, named, quickest
 
 #: Up to so many objects, a stored matrix is quickest by Prim's algorithm, or by the dense chain.
 _PRIM_OBJECTS, _CHAIN_OBJECTS = 2400, 2000
-#: Up to so many points, all the distances are computed at once.
-_TINY = 256
-#: The least memory that the passes over tiles take for each object.
-_OBJECT_BYTES = 700
+#: Up to so many points, and in many dimensions up to so many pairs times columns, that holds for points too.
+_TINY, _DIRECT_WORK = 400, 100_000_000
+#: Up to so many points, Prim's algorithm is given a matrix rather than rows on demand.
+_STORED_OBJECTS = 8000
+#: The least memory that the passes over tiles take for each object, and the search for copies.
+_OBJECT_BYTES, _COPY_BYTES = 700, 100
 _TREE_IS_QUICKER = "a k-d tree on one machine is quicker for points in so few dimensions"
 
 
@@ -81,42 +84,57 @@ def _has_ties(merges: Merges) -> bool:
 
 
 def _is_few(source: Source, method: str) -> bool:
-    """Whether the dense algorithms are the quickest."""
-    if method == "single":
-        return source.n <= _PRIM_OBJECTS and isinstance(source, Stored)
-    return (
-        source.n <= _CHAIN_OBJECTS if isinstance(source, Stored) else source.n <= DENSE_CLUSTERS and not source.is_dear
-    )
+    return source.n <= (_PRIM_OBJECTS if method == "single" else _CHAIN_OBJECTS)
+
+
+def _is_dense(source: Source, method: str, runtime: Runtime) -> bool:
+    """Whether the quickest way is to have all the values, and to run Prim's algorithm or the dense chain on them."""
+    if isinstance(source, Stored) or not _is_few(source, method):
+        return _is_few(source, method)
+    if source.n > _TINY and isinstance(source, Measured):
+        if isinstance(source.metric, Spatial) and source.rows.shape[1] <= FEW_AXES:
+            return False
+        if Products.suits(source) and source.rows.size * source.n > _DIRECT_WORK * (1 if method == "single" else 3):
+            return False
+    return source.n <= _TINY or (runtime.allows(10 * source.n**2) and not runtime.workers)
+
+
+def _prim(source: Source, like_scipy: bool, rank: Array, runtime: Runtime) -> Edges:
+    if not isinstance(source, Stored):
+        if not source.is_computed:  # chunks are hopeless one row at a time
+            runtime.need(4 * source.n**2, f"SciPy's order of so many ties among {source.n:,} objects")
+        if not source.is_computed or (source.n <= _STORED_OBJECTS and runtime.allows(5 * source.n**2)):
+            source = stored_copy(source, runtime)
+    return prim(source, rank, like_scipy, runtime)
 
 
 def _dense(source: Source, method: str, like_scipy: bool, rank: Array, limit: float, runtime: Runtime) -> Merges:
     if method == "single":
-        if isinstance(source, Blocks) and (runtime.allows(8 * source.n**2) or not source.is_computed):
-            # Blocks are slow one row at a time, and chunks very slow.
-            runtime.need(4 * source.n**2, f"SciPy's order of so many ties among {source.n:,} objects")
-            source = stored_copy(source, runtime)
-        return _up_to(Merges.uncontested(prim(source, rank, like_scipy, runtime)), limit)
+        return _up_to(Merges.uncontested(_prim(source, like_scipy, rank, runtime)), limit)
     if like_scipy:  # its order at low levels depends on the high ones
         return _up_to(chain(source, method, True, rank, np.inf, runtime), limit)
     return chain(source, method, False, rank, limit, runtime)
 
 
-def _stored_if_tiny(source: Source) -> Source:
-    return Stored.of(source) if isinstance(source, Measured) and source.n <= _TINY else source
+def _without_copies(source: Source, rank: Array, runtime: Runtime) -> tuple[Source, Array, Merges] | None:
+    """If some points are equal: the lowest-ranked of each set as a source, who they are, and the others' merges."""
+    # Under missing calls, profiles that differ can be at zero too, and then the tie rule decides who merges first.
+    if not isinstance(source, Measured) or isinstance(source.metric, Alleles):
+        return None
+    runtime.need(_COPY_BYTES * source.n, f"linkage of {source.n:,} objects")
+    copies, objects = merge_duplicates(source.rows, rank, runtime)
+    return (Measured(source.rows.take(objects, axis=0), source.metric), objects, copies) if len(copies.a) else None
 
 
 def _of_source(source: Source, method: str, rank: Array, limit: float, runtime: Runtime) -> Merges:
-    if isinstance(source := _stored_if_tiny(source), Stored) and _is_few(source, method):
+    if _is_dense(source, method, runtime):
         return _dense(source, method, False, rank, limit, runtime)
-    # Under missing calls, profiles that differ can be at zero too, and then the tie rule decides who merges first.
-    if isinstance(source, Measured) and not isinstance(source.metric, Alleles) and limit >= 0:
-        copies, objects = merge_duplicates(source.rows, rank, runtime)
-        if len(objects) == 1:
-            return copies
-        if len(copies.a):
-            distinct = Measured(source.rows.take(objects, axis=0), source.metric)
-            rest = _of_distinct(distinct, method, inverse(np.argsort(rank[objects])), limit, runtime)
-            return join(copies, [rename(rest, objects)])
+    if limit >= 0 and (fewer := _without_copies(source, rank, runtime)):
+        distinct, objects, copies = fewer
+        rank = inverse(np.argsort(rank[objects]))
+        if _is_dense(distinct, method, runtime):
+            return join(copies, [rename(_dense(distinct, method, False, rank, limit, runtime), objects)])
+        return join(copies, [rename(_of_distinct(distinct, method, rank, limit, runtime), objects)])
     return _of_distinct(source, method, rank, limit, runtime)
 
 
@@ -134,24 +152,38 @@ def _of_distinct(source: Source, method: str, rank: Array, limit: float, runtime
         return complete(tiles, rank, limit, runtime)
 
 
+def _ties_are_common(source: Source) -> bool:
+    some = np.arange(0, source.n, max(1, source.n // 32), dtype=np.int32)
+    values = np.sort(source.block(some[0::2], some[1::2]), axis=None)
+    return bool((values[1:] == values[:-1]).any())
+
+
 def _in_scipys_order(source: Source, method: str, rank: Array, limit: float, runtime: Runtime) -> Merges:
     """Where no tie can matter, every order gives SciPy's matrix."""
-    source = _stored_if_tiny(source)
-    if _is_few(source, method) or source.n < 64:
+    if _is_dense(source, method, runtime):
         return _dense(source, method, True, rank, limit, runtime)
-    if method == "complete" or not isinstance(source, Stored):
-        some = np.arange(0, source.n, max(1, source.n // 32), dtype=np.int32)
-        values = source.block(some[0::2], some[1::2])
-        if len(np.unique(values)) == values.size:  # or else ties are so common that trying is a waste
-            merges = _of_source(source, method, rank, limit, runtime)
-            if not _has_ties(merges):
-                return merges
+    if method == "single" and (fewer := _without_copies(source, rank, runtime)):
+        distinct, objects, copies = fewer
+        visits = _prims_order(distinct, runtime)
+        if visits.level.all():  # or else a distance has underflowed
+            return _up_to(Merges.uncontested(with_copies(visits, objects, copies)), limit)
+    elif (method == "complete" or not isinstance(source, Stored)) and not _ties_are_common(source):
+        merges = _of_source(source, method, rank, limit, runtime)
+        if not _has_ties(merges):
+            return merges
     if method == "single":
-        with quickest(source) as tiles:
-            edges = every_forest(tiles, min(runtime.memory / (2 * EDGE_BYTES), source.n**2 / 20), runtime)
-        if edges is not None:
-            return _of_edges_like_scipy(edges, rank, limit, runtime)
+        return _up_to(Merges.uncontested(_prims_order(source, runtime)), limit)
     return _dense(source, method, True, rank, limit, runtime)
+
+
+def _prims_order(source: Source, runtime: Runtime) -> Edges:
+    if source.n > 64 and not _is_few(source, "single"):
+        with quickest(source) as tiles:
+            most = source.n**2 / (100 if isinstance(source, Stored) else 20)
+            edges = every_forest(tiles, min(runtime.memory / (2 * EDGE_BYTES), most), runtime)
+        if edges is not None:
+            return prim_on_edges(edges, source.n, runtime)
+    return _prim(source, True, np.arange(source.n, dtype=np.int32), runtime)
 
 
 def _of_edges_like_scipy(edges: Edges, rank: Array, limit: float, runtime: Runtime) -> Merges:
@@ -179,7 +211,7 @@ def _averaging(data: Data, method: str, like_scipy: bool, rank: Array, runtime: 
         raise InputError(f"{method} linkage needs a value for every pair; for a sparse graph use single or complete")
     if method == "ward" and data.similarity:
         raise InputError("ward linkage needs distances, not similarities")
-    merges = chain(_stored_if_tiny(exact_source(data, runtime)), method, like_scipy, rank, np.inf, runtime)
+    merges = chain(exact_source(data, runtime), method, like_scipy, rank, np.inf, runtime)
     level = merges.level
     if len(level) < data.n - 1 or (
         method == "ward" and np.count_nonzero(level < 1e-150) > np.count_nonzero(level == 0)

@@ -6,9 +6,10 @@ import numpy as np
 
 from . import rows as clusters
 from .arrays import LAST_LEVEL, Array, Merges, UnusableValue
+from .batches import NOT_HELD, Batches
 from .contract import stored_copy
 from .jit import bare_kernel
-from .runtime import Runtime, spans
+from .runtime import Runtime
 from .source import Source, read_only
 from .stored import Stored
 
@@ -26,8 +27,6 @@ _DONE, _FULL, _PAUSED, _WANTS_ROW, _UNUSABLE = range(5)
 _STEP_VALUES = 100_000_000
 #: Of the single objects on the chain, so many keep their rows.
 _KEPT_LINKS = 8
-_BATCH = 64
-_NOT_HELD = np.iinfo(np.int64).min
 
 
 @bare_kernel
@@ -71,7 +70,7 @@ def _follow(
                 clusters.catch_up(rows, slot)
             elif rows.counts[clusters.FREE] == 0:
                 return _FULL, count, 0, 0
-            elif matrix[1][objects[slot]] == _NOT_HELD:
+            elif matrix[1][objects[slot]] == NOT_HELD:
                 return _WANTS_ROW, count, np.int64(objects[slot]), 0
             else:
                 unusable = clusters.load(rows, slot, objects[slot], matrix, rank)
@@ -97,35 +96,6 @@ def _follow(
     return _PAUSED, counters[_MERGES], 0, 0
 
 
-class _Batches:
-    """The latest rows computed from a source, as a square matrix in which the other rows are missing."""
-
-    def __init__(self, source: Source, count: int, runtime: Runtime) -> None:
-        self._source, self._runtime, self._batch = source, runtime, min(_BATCH, count // 2)
-        self._values, self._owners, self._next = np.empty((count, source.n)), np.full(count, source.n), 0
-        self._offsets = np.full(source.n + 1, _NOT_HELD)
-        self.matrix = read_only(self._values.ravel()), self._offsets, 1.0, True
-
-    def load(self, member: int, singles: Array) -> None:
-        """Compute an object's row, and those of the objects nearest to it, which the chain is likely to want."""
-        self._compute(np.array([member], np.int32), singles)
-        others = singles[self._offsets[singles] == _NOT_HELD]
-        if len(others) > self._batch:
-            others = others[np.argpartition(self._values[self._next - 1, others], self._batch)[: self._batch]]
-        if len(others):
-            self._compute(np.sort(others), singles)
-
-    def _compute(self, members: Array, singles: Array) -> None:
-        places = (self._next + np.arange(len(members))) % len(self._values)
-        self._offsets[self._owners[places]] = _NOT_HELD
-        self._owners[places], self._offsets[members], self._next = members, places * self._source.n, places[-1] + 1
-
-        def compute(part: slice) -> None:
-            self._values[places[:, None], singles[part]] = self._source.block(members, singles[part])
-
-        self._runtime.map(compute, spans(len(singles), 2**18 // max(16, len(members))), "Computing rows")
-
-
 def chain(source: Source, method: str, like_scipy: bool, rank: Array, limit: float, runtime: Runtime) -> Merges:
     """The merges up to ``limit``, in the order made."""
     n, most = source.n, source.n // 2 + _KEPT_LINKS + 2
@@ -145,10 +115,10 @@ def _run(
     n, batches = source.n, None
     if not isinstance(source, Stored):
         spare = (room or 0.9 * runtime.memory) - 8 * n * most
-        if n <= source.height or 4 * n * n <= spare:
+        if n <= 64 or 4 * n * n <= spare:
             source = stored_copy(source, runtime)
         else:
-            batches = _Batches(source, min(n, max(16, int(spare // (8 * n)))), runtime)
+            batches = Batches(source, min(n, max(16, int(spare // (8 * n)))), runtime)
     pool, reals = np.empty((most, n)), np.empty((_REAL_ROWS, n))
     integers = np.zeros((_INTEGER_ROWS, max(most, n + 3)), np.int32)
     arguments = (batches or source).matrix, read_only(rank), rule, pool, integers, reals  # type: ignore[union-attr]
@@ -160,7 +130,7 @@ def _run(
                 if outcome == _UNUSABLE:
                     raise UnusableValue(member, other)
                 if batches and outcome == _WANTS_ROW:
-                    batches.load(member, rows.singles[: rows.counts[clusters.SINGLES]])
+                    batches.load(member, rows.singles[: rows.counts[clusters.SINGLES]], lambda levels: levels)
                 report(count)
                 outcome, count, member, other = _follow(*arguments)
     a, b, contested = integers[_A, :count], integers[_B, :count], integers[_CONTESTED, :count]

@@ -15,6 +15,7 @@ from .source import Derived, Job, Selection, Source, Tile, as_tile, read_only
 from .stored import Stored
 
 _PAIRS = 2**17
+_ONE_BLOCK = 300
 _PARTIAL_VALUES = 2**19
 
 
@@ -156,9 +157,12 @@ class Contracted(Derived):
         """Compute the condensed matrix, or a band of its rows, in one pass over the parent."""
         low, high = (0, self.n) if band is None else (band.start, band.stop)
         matrix = np.empty((high - low) * (2 * self.n - low - high - 1) // 2, self.dtype)
-        runtime.map(lambda part: matrix[part].fill(-np.inf), spans(len(matrix), 2**22), "Reserving memory")
         stored = Stored(matrix, n=self.n, band=band) if self.slack is None else StoredEstimates(matrix, self, band)
         parent, label = self.parent, f"Contracting to {self.n:,} clusters"
+        if parent.is_computed and parent.n == self.n and not runtime.workers:
+            _copy(parent, stored.offsets, matrix, runtime)
+            return stored
+        runtime.map(lambda part: matrix[part].fill(-np.inf), spans(len(matrix), 2**22), "Reserving memory")
         if not (parent.is_computed or isinstance(parent, Stored)):
             work = partial(maxima.of_chunk, parent, self._labels)
             for found in parent.each(work, parent.jobs(self._by_label), label, runtime):
@@ -184,11 +188,27 @@ class Contracted(Derived):
         return list(map(slice, cuts, [*cuts[1:], self.n]))
 
 
+def _copy(source: Source, offsets: Array, matrix: Array, runtime: Runtime) -> None:
+    def copy(job: Job) -> None:
+        for tile in source.tiles(job):
+            maxima.copy_tile(tile, offsets, matrix)
+
+    # A small source goes in low bands, which waste less below the diagonal.
+    everyone = np.arange(source.n, dtype=np.int32)
+    bands = [Job(everyone[part], 0, source.n) for part in spans(source.n, 128)] if source.n <= 4096 else source.jobs()
+    runtime.map(copy, bands, "Computing distances")
+
+
 def stored_copy(source: Source, runtime: Runtime) -> Stored:
-    """All the values of a source, in memory."""
-    if source.n <= source.height:
-        return Stored.of(source)
-    stored = Contracted.of(source, np.arange(source.n, dtype=np.int32), source.n).store(runtime)
+    """All the values of an exact source, in memory."""
+    if source.n <= _ONE_BLOCK:
+        everyone = np.arange(source.n, dtype=np.int32)
+        return Stored(source.block(everyone, everyone))
+    if source.is_computed and not runtime.workers:
+        matrix = np.empty(source.n * (source.n - 1) // 2, source.dtype)
+        _copy(source, (stored := Stored(matrix, n=source.n)).offsets, matrix, runtime)
+    else:
+        stored = Contracted.of(source, np.arange(source.n, dtype=np.int32), source.n).store(runtime)
     stored.bytes = stored.values.nbytes
     return stored
 

@@ -66,6 +66,17 @@ def fold(partial: Array, job: Job, low: int, high: int, offsets: Array, matrix: 
             target[at] = greater(target[at], source[at])
 
 
+@bare_kernel
+def copy_tile(tile: Tile, offsets: Array, matrix: Array) -> None:
+    """Where every cluster is one object, the maxima are the values themselves."""
+    for r in range(len(tile.rows)):
+        begin = min(max(tile.start, tile.rows[r] + 1), tile.stop)
+        source, first = tile.values[tile.offsets[r] + begin :], offsets[tile.rows[r]]
+        target = matrix[first + begin : first + tile.stop]
+        for at in range(len(target)):
+            target[at] = source[at]
+
+
 def of_chunk(source: Source, labels: Array, job: Job) -> tuple[Array, Array, Array]:
     """The clusters that a job's rows and columns meet, and the maxima between them."""
     (rows, row_place), (columns, column_place) = (

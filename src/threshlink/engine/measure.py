@@ -12,6 +12,8 @@ from .source import Source, read_only
 
 #: A panel of transposed rows stays in the first cache: so many coordinates, of so many bytes each.
 _PANEL_AXES, _PANEL_BYTES = 48, 512
+#: For fewer rows, transposing a panel costs more than it saves.
+_FEW_ROWS = 3
 
 
 @helper
@@ -96,6 +98,12 @@ class Measured(Source):
             self.height, self.width, self.tiles_per_job = 512, 512, max(1, 4096 // row_bytes)
 
     def block(self, rows: Array, columns: Array) -> Array:
+        if len(rows) < _FEW_ROWS:
+            u, v = (
+                np.repeat(np.asarray(rows, np.int32), len(columns)),
+                np.tile(np.asarray(columns, np.int32), len(rows)),
+            )
+            return self.exact(u, v, u).reshape(len(rows), len(columns))
         out, width = np.empty((len(rows), len(columns))), _PANEL_BYTES // self.rows.itemsize
         totals = np.empty((len(rows) if self.rows.shape[1] > _PANEL_AXES else 1, width), type(self.metric.zero))
         scratch = totals, np.zeros((_PANEL_AXES, width), self.rows.dtype), np.empty(len(rows), np.int32)

@@ -1,14 +1,16 @@
 """Single linkage by Prim's algorithm on all pairs: for small matrices, and for SciPy's order of ties."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from .arrays import Array, Edges
+from .arrays import Array, Edges, UnusableValue
+from .batches import NOT_HELD, Batches
 from .intrinsics import lesser
 from .jit import bare_kernel, helper
 from .runtime import Runtime
-from .source import Source, check, read_only
+from .source import Source, read_only
 from .stored import Stored, first_unusable, place_of, read_row
 
 _STEP_VALUES = 10_000_000
@@ -64,22 +66,24 @@ def _to_front(values: Array, place: int) -> None:
 def _grow(
     matrix: Any, rank: Array, like_scipy: bool, first: int, last: int, integers: Array, reals: Array
 ) -> tuple[int, int]:
-    """Add one object per step, and return the place of an unusable value, if any.
+    """Add an object per step until a row is missing. Returns the next step, and one with an unusable value or -1.
 
     The objects come in the order added, followed by the others in order of position.
     """
     objects, of_rank, n = integers[_OBJECT], integers[_OF_RANK], len(rank)
-    if first == 1:
+    if first == 0:
         for member in range(n):
             objects[member], integers[_RANK, member], of_rank[rank[member]] = member, rank[member], member
             integers[_NEAR_RANK, member], reals[0, member] = rank[0], np.inf
-    for step in range(first, last):
+    for step in range(max(1, first), last):
         newest, others, gaps = objects[step - 1], objects[step:], reals[0, step:]
         ranks, near_rank = integers[_RANK, step:], integers[_NEAR_RANK, step:]
+        if matrix[1][newest] == NOT_HELD:
+            return step, -1
         read_row(matrix, newest, others, None, reals[1])
         unusable = first_unusable(reals[1, : len(others)])
         if unusable >= 0:
-            return newest, others[unusable]
+            return step, others[unusable]
         least = _offer(reals[1], rank[newest], gaps, near_rank)
         count, place = _places(gaps, least)
         if count > 1 and like_scipy:
@@ -92,7 +96,7 @@ def _grow(
         for row in others, ranks, near_rank:
             _to_front(row, place)
         _to_front(gaps, place)
-    return -1, -1
+    return last, -1
 
 
 def prim(source: Source, rank: Array, like_scipy: bool, runtime: Runtime) -> Edges:
@@ -100,21 +104,20 @@ def prim(source: Source, rank: Array, like_scipy: bool, runtime: Runtime) -> Edg
 
     SciPy takes the lowest position among equals, and records the object added before in place of the nearest.
     """
-    n, rank = source.n, read_only(rank)
+    n, rank, batches = source.n, read_only(rank), None
+    if not isinstance(source, Stored):
+        batches = Batches(source, min(n, max(4, min(1024, runtime.memory // (32 * n)))), runtime)
+    matrix, stride = (batches or source).matrix, max(2, _STEP_VALUES // n)  # type: ignore[union-attr]
     integers, reals = np.empty((5, n), np.int32), np.empty((2, n))
-    if isinstance(source, Stored) and n * n <= _STEP_VALUES:
-        check(_grow(source.matrix, rank, like_scipy, 1, n, integers, reals))
-        return Edges(integers[_NEAREST, 1:], integers[_OBJECT, 1:], reals[0, 1:])
-    stride = max(1, _STEP_VALUES // n) if isinstance(source, Stored) else 1
-    row, no_offsets, objects = np.empty(n), np.zeros(n, np.int64), integers[_OBJECT]
-    objects[:] = np.arange(n)
-    with runtime.task("Growing the spanning tree", n) as report:
-        for step in range(1, n, stride):
-            if isinstance(source, Stored):
-                matrix = source.matrix
-            else:
-                row[objects[step:]] = source.block(objects[step - 1 : step], objects[step:])[0]
-                matrix = read_only(row), no_offsets, 1.0, True
-            check(_grow(matrix, rank, like_scipy, step, min(step + stride, n), integers, reals))
-            report(step)
-    return Edges(integers[_NEAREST, 1:], integers[_OBJECT, 1:], reals[0, 1:])
+    objects, gaps = integers[_OBJECT], reals[0]
+    step, unusable = _grow(matrix, rank, like_scipy, 0, min(stride, n), integers, reals)
+    if step < n:
+        with runtime.task("Growing the spanning tree", n) as report:
+            while step < n:
+                if unusable >= 0:
+                    raise UnusableValue(objects[step - 1], unusable)
+                if batches and matrix[1][objects[step - 1]] == NOT_HELD:
+                    batches.load(objects[step - 1], objects[step:], partial(np.minimum, gaps[step:]))
+                step, unusable = _grow(matrix, rank, like_scipy, step, min(step + stride, n), integers, reals)
+                report(step)
+    return Edges(integers[_NEAREST, 1:], objects[1:], gaps[1:])

@@ -30,9 +30,16 @@ class Nearest(NamedTuple):
     closer: Array
 
 
+def _is_sorted(source: Source) -> bool:
+    """Whether objects tend to be nearer to the next than to a far one, so that a run of them tells little."""
+    some = np.arange(0, source.n - 1, source.n // 16, dtype=np.int32)
+    block = source.block(some, some + np.int32(1))
+    return bool(np.mean(block.diagonal() < np.median(block, axis=1)) > 0.8)
+
+
 def draw(source: Source, size: int) -> Array:
     """About ``size`` objects, from all over the input. The choice affects only the time that a run takes."""
-    run = 1 if source.is_computed or source.n < 8000 else _RUN
+    run = 1 if source.is_computed or source.n < 8000 or _is_sorted(source) else _RUN
     bounds = np.linspace(0, source.n // run, min(max(size // run, 2), source.n // run) + 1).astype(np.int64)
     starts = np.random.default_rng(source.n).integers(bounds[:-1], bounds[1:]) * run
     return (starts[:, None] + np.arange(run)).ravel().astype(np.int32)

@@ -9,7 +9,7 @@ import heapq
 import numpy as np
 
 from .adjacency import adjacency
-from .arrays import Array, Edges
+from .arrays import Array, Edges, Merges, inverse
 from .jit import kernel
 from .runtime import Runtime
 
@@ -31,6 +31,18 @@ def _visit(starts: Array, entries: Array, order: Array, gaps: Array) -> None:
                 if level < gaps[other] and not added[other]:
                     gaps[other] = level
                     heapq.heappush(heap, (level, np.int64(other)))
+
+
+def with_copies(distinct: Edges, objects: Array, copies: Merges) -> Edges:
+    """From Prim's order of the first of each set of equal objects, that of all: the copies follow at once, in order."""
+    n = len(objects) + len(copies.a)
+    place = np.empty(n, np.int64)
+    place[objects] = inverse(np.append(0, distinct.v))
+    place[copies.b] = place[copies.a]
+    order = (np.sort(place << 32 | np.arange(n)) & 0xFFFFFFFF).astype(np.int32)
+    gaps = np.zeros(n)
+    gaps[objects[distinct.v]] = distinct.level
+    return Edges(order[:-1], order[1:], gaps[order[1:]])
 
 
 def prim_on_edges(edges: Edges, n: int, runtime: Runtime) -> Edges:

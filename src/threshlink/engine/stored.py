@@ -120,12 +120,6 @@ class Stored(Source):
         self.matrix = self.values, self.offsets, sign, self.square
         self.dtype = float_for(matrix.dtype)
 
-    @classmethod
-    def of(cls, source: Source) -> "Stored":
-        """A small source as one square block."""
-        everyone = np.arange(source.n, dtype=np.int32)
-        return cls(source.block(everyone, everyone))
-
     def block(self, rows: Array, columns: Array) -> Array:
         out = np.empty((len(rows), len(columns)))
         check(_gather(self.values, self.offsets, self.sign, self.square, rows, columns, out))
