@@ -58,7 +58,7 @@ class Numbered(NamedTuple):
 
     def rows_of(self, names: pl.Series) -> Array:
         """The row of each of some distinct names, or -1."""
-        places = Register(names).positions(Cells.of(self.names))
+        places = Register().positions(Cells.of(pl.concat([names, self.names])))[len(names) :]
         rows = np.full(len(names) + len(places), -1, np.int32)
         rows[places] = np.arange(len(places), dtype=np.int32)
         if np.count_nonzero(rows >= 0) < len(places):
