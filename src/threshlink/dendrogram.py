@@ -191,7 +191,8 @@ class Dendrogram:
         "('it''s':3.0,(a:1.0,b:1.0):2.0);"
         """
         from_first = self.similarity or (self.levels[:1] < 0).any()
-        return newick(self.children, self.levels - self.levels[:1] if from_first else self.levels, self.names)
+        depths = self.levels - self.levels[:1] if from_first else self.levels
+        return newick(self.children, self.starts, self.sizes, depths, self.names)
 
     def plot(self, height: float | None = None, k: int | None = None, **options: Any) -> Any:
         """Draw the tree with Matplotlib, coloured as `cut` labels it, and return the axes.

@@ -13,12 +13,11 @@ from .engine.runtime import Progress, Runtime
 from .engine.walk import walk
 from .engine.warmup import stay_plain
 from .errors import choose
-from .inputs import Data, Distances, as_data
+from .inputs import Data, as_data
 from .ties import first_real_tie
 
 METHODS = ("single", "complete", "average", "weighted", "ward")
 TIES = ("name", "position", "scipy")
-_TINY = 200
 
 
 @cache
@@ -92,8 +91,8 @@ def linkage(
     if method == "single" or not np.count_nonzero(contested):
         return tree(scale.flip(math.inf))
     suspects = contested[order].nonzero()[0]
-    if isinstance(data, Distances) and data.n <= _TINY:  # the check would take longer than the clustering
-        return tree(partial(first_real_tie, data.holding(data.matrix.copy()), suspects))
+    if copy := data.small_copy():  # the check can wait, since it would take longer than the clustering
+        return tree(partial(first_real_tie, copy, suspects))
     found = tree(math.nan)
     vars(found)["unique_below"] = first_real_tie(data, suspects, found)  # nobody else has seen the tree yet
     return found

@@ -30,10 +30,10 @@ from .sources import exact_source, named, quickest
 #: Up to so many objects, a stored matrix is quickest by Prim's algorithm, or by the dense chain.
 _PRIM_OBJECTS, _CHAIN_OBJECTS = 2400, 2000
 #: Up to so many points, and in many dimensions up to so many pairs times columns, that holds for points too.
-_TINY, _DIRECT_WORK = 400, 100_000_000
+_TINY, _DIRECT_WORK = 600, 100_000_000
 #: Up to so many points, Prim's algorithm is given a matrix rather than rows on demand.
 _STORED_OBJECTS = 8000
-#: The least memory that the passes over tiles take for each object, and the search for copies.
+#: The least memory that the passes over tiles take for each object, and that a copy of another takes.
 _OBJECT_BYTES, _COPY_BYTES = 700, 100
 _TREE_IS_QUICKER = "a k-d tree on one machine is quicker for points in so few dimensions"
 
@@ -121,9 +121,14 @@ def _without_copies(source: Source, rank: Array, runtime: Runtime) -> tuple[Sour
     # Under missing calls, profiles that differ can be at zero too, and then the tie rule decides who merges first.
     if not isinstance(source, Measured) or isinstance(source.metric, Alleles):
         return None
-    runtime.need(_COPY_BYTES * source.n, f"linkage of {source.n:,} objects")
     copies, objects = merge_duplicates(source.rows, rank, runtime)
-    return (Measured(source.rows.take(objects, axis=0), source.metric), objects, copies) if len(copies.a) else None
+    if not len(copies.a):
+        return None
+    distinct = Measured(source.rows.take(objects, axis=0), source.metric)
+    runtime.hold(_COPY_BYTES * len(copies.a) + distinct.rows.nbytes)
+    if distinct.n <= _TINY:  # no engine will ask
+        runtime.need(10 * distinct.n**2, f"linkage of {source.n:,} objects")
+    return distinct, objects, copies
 
 
 def _of_source(source: Source, method: str, rank: Array, limit: float, runtime: Runtime) -> Merges:

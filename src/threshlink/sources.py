@@ -38,7 +38,7 @@ def exact_source(data: Data, runtime: Runtime) -> Source:
     if isinstance(data, Distances) and not isinstance(data.matrix, np.ndarray):
         from .engine.chunks import Chunked  # which imports Dask
 
-        return Chunked(data.n, data.between, data.matrix, data.holding(None).levels_of)
+        return Chunked(data.n, data.between, data.matrix, data.without_matrix().levels_of)
     if not isinstance(data, Points):
         runtime.stay_local("this process holds the values already")
     if isinstance(data, Distances):

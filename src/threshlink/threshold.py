@@ -26,10 +26,7 @@ def threshold_graph(
     """
     data, runtime = as_data(data), Runtime(threads, memory, progress, client)
     if isinstance(data, Graph) or data.n == 1 or is_small(data, runtime):
-        u, v, levels = data.edges(data.scale.level(level))
-    else:
-        from .routes import find_edges
+        return Graph.of_edges(data, data.edges(data.scale.level(level)))
+    from .routes import find_edges
 
-        u, v, levels = find_edges(data, data.scale.level(level), runtime)
-    weight = data.scale.flip(levels).astype(data.scale.precision, copy=False)
-    return Graph(u, v, weight, data.n, data.names, data.similarity)
+    return Graph.of_edges(data, find_edges(data, data.scale.level(level), runtime))

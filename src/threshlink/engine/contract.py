@@ -15,7 +15,8 @@ from .source import Derived, Job, Selection, Source, Tile, as_tile, read_only
 from .stored import Stored
 
 _PAIRS = 2**17
-_ONE_BLOCK = 300
+#: So few objects are copied as one square, or without starting threads.
+_ONE_BLOCK, _ONE_THREAD = 200, 700
 _PARTIAL_VALUES = 2**19
 
 
@@ -196,7 +197,10 @@ def _copy(source: Source, offsets: Array, matrix: Array, runtime: Runtime) -> No
     # A small source goes in low bands, which waste less below the diagonal.
     everyone = np.arange(source.n, dtype=np.int32)
     bands = [Job(everyone[part], 0, source.n) for part in spans(source.n, 128)] if source.n <= 4096 else source.jobs()
-    runtime.map(copy, bands, "Computing distances")
+    if source.n <= _ONE_THREAD and not source.is_dear:
+        deque(map(copy, bands), 0)
+    else:
+        runtime.map(copy, bands, "Computing distances")
 
 
 def stored_copy(source: Source, runtime: Runtime) -> Stored:

@@ -24,9 +24,13 @@ def merge_order(a: Array, b: Array, level: Array, rank: Array) -> Array:
     close = (keys[1:] ^ keys[:-1]).view(np.uint64) <= position_bits
     unsettled = np.flatnonzero(np.append(close, False) | np.append(False, close))
     tied = order[unsettled]
-    first, second = rank[a[tied]].astype(np.int64), rank[b[tied]]
-    tied = tied[np.argsort(np.minimum(first, second) << 32 | np.maximum(first, second))]
-    order[unsettled] = tied[np.argsort(level[tied], kind="stable")]
+    if ((levels := level[tied])[1:] < levels[:-1]).any():
+        tied = tied[levels.argsort()]
+        levels = level[tied]
+    first, second, n = rank[a[tied]].astype(np.int64), rank[b[tied]], len(rank)
+    pairs, runs = np.minimum(first, second) * n + np.maximum(first, second), np.cumsum(levels != np.roll(levels, 1))
+    fits = len(tied) and (int(runs[-1]) + 1) * n * n < 2**63
+    order[unsettled] = tied[(runs * n * n + pairs).argsort() if fits else np.lexsort((pairs, runs))]
     return order
 
 

@@ -66,7 +66,7 @@ class Runtime:
         if memory is not None:
             self.memory = _parse_memory(memory)
         self.workers = None if client is None else _workers_of(client)
-        self._progress = progress
+        self._progress, self._held = progress, 0
         self._started = time.monotonic()
 
     @cached_property
@@ -85,7 +85,12 @@ class Runtime:
         """
         self.need(least + held + THREAD_BYTES, job)
         self.threads = max(1, min(self.threads, int(self.memory - held - least) // (3 * THREAD_BYTES)))
-        self.memory -= int(held) + self.threads * THREAD_BYTES
+        self.hold(int(held) + self.threads * THREAD_BYTES)
+
+    def hold(self, size: int) -> None:
+        """Take bytes from the budget. If they are too many, the next `need` refuses the job with the whole figure."""
+        self.memory -= size
+        self._held += size
 
     def allows(self, size: float) -> bool:
         # Asking the system what is free takes longer than a small job.
@@ -95,8 +100,8 @@ class Runtime:
         """Refuse a job that takes at least ``size`` bytes, if that is over the budget."""
         if not self.allows(size):
             raise MemoryBudgetError(
-                f"{job} needs memory={_show_bytes(size * 1.01 + 1e5)} or more, "
-                f"but the budget is {_show_bytes(self.memory)}"
+                f"{job} needs memory={_show_bytes((size + self._held) * 1.01 + 1e5)} or more, "
+                f"but the budget is {_show_bytes(self.memory + self._held)}"
             )
 
     @contextmanager

@@ -15,6 +15,7 @@ from scipy.spatial.distance import cdist, pdist, squareform
 from ..dendrogram import Dendrogram
 from ..engine.arrays import Array
 from ..engine.runtime import Runtime, spans
+from ..engine.source import Blocks
 from ..engine.warmup import stay_plain
 from ..errors import InputError
 from ..inputs import Data, Distances, Points
@@ -34,6 +35,8 @@ _FEWEST_PAIRS = 5_000
 #: With more pairs than this, single linkage saves the memory of a matrix even where that costs time.
 _MOST_STORED_PAIRS = 30_000_000
 _SAMPLED_ROWS = 200
+#: From so many pairs times columns, `cdist` on our threads is quicker than `pdist`.
+_THREADS_PAY = 30_000_000
 
 
 class MeasuredPoints(Points):
@@ -89,9 +92,14 @@ def _of_points(X: Array, method: str, metric: Any) -> Dendrogram | None:
         return _whole_tree(Points(X, metric), method)
     if metric in _CLOSE_METRICS and (tree := clear_of_rounding(Points(X, metric), method)):
         return tree
-    if method == "single" and metric in _PAIRWISE_METRICS and len(X) ** 2 > 2 * _MOST_STORED_PAIRS:
-        return _whole_tree(MeasuredPoints(X, metric, partial(cdist, metric=metric)), method)
-    return _of_matrix(pdist(X, metric), method)
+    if metric not in _PAIRWISE_METRICS or X.size * len(X) < _THREADS_PAY:
+        return _of_matrix(pdist(X, metric), method)
+    points = MeasuredPoints(X, metric, partial(cdist, metric=metric))
+    if method == "single" and len(X) ** 2 > 2 * _MOST_STORED_PAIRS:
+        return _whole_tree(points, method)
+    from ..engine.contract import stored_copy  # this loads Numba
+
+    return _whole_tree(Distances(stored_copy(Blocks(points.n, points.between), Runtime(progress=False)).values), method)
 
 
 def clear_of_rounding(points: Points, method: str, unit: float = 1.0) -> Dendrogram | None:

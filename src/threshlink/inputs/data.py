@@ -17,12 +17,19 @@ from ..scale import Scale
 MOST_OBJECTS = 2**30
 SYMMETRIZE = (None, "min", "max", "mean")
 _MANY_NAMES = 100_000
+FEW_VALUES = 40_000
+
+
+class Distinct(tuple[str, ...]):
+    """Names that are known to be text and distinct, and need no second check."""
 
 
 def as_names(names: Iterable[Any] | None, n: int | None) -> tuple[str, ...] | None:
     """The names as text, checked to be distinct, and ``n`` of them if that is given."""
     if names is None:
         return None
+    if isinstance(names, Distinct) and n in (None, len(names)):
+        return tuple(names)
     if isinstance(names, str):
         raise InputError(f"names must be a list, not the text {names!r}")
     given = names.to_list() if hasattr(names, "to_list") else list(names)
@@ -50,7 +57,9 @@ def _sorted_positions(names: tuple[str, ...]) -> Array:
         return np.array(sorted(range(len(names)), key=names.__getitem__))
     import polars as pl  # its order, by UTF-8 bytes, is the order of code points
 
-    return pl.Series(names).arg_sort().to_numpy()
+    from .register import sorted_positions
+
+    return sorted_positions(pl.Series(names))
 
 
 class Data:
@@ -113,6 +122,15 @@ class Data:
     def check_merges(self, merges: Merges) -> None:
         """Refuse a result that float64 could not hold."""
         raise NotImplementedError
+
+    def small_copy(self) -> "Data | None":
+        """The same data, safe from later changes to the user's array, if that takes only a microsecond or two."""
+        return None
+
+    def _with(self, **attributes: Any) -> Any:
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), **attributes)
+        return twin
 
     def check_integer_range(self, dtype: np.dtype[Any], merges: Merges) -> None:
         """Integers up to 2**53 are exact as float64, and larger ones matter only if a merge happens there."""

@@ -9,7 +9,7 @@ import numpy as np
 from ..engine.arrays import Array, Merges, row_offsets
 from ..errors import InputError, choose
 from ..scale import Scale
-from .data import SYMMETRIZE, Data, as_names
+from .data import FEW_VALUES, SYMMETRIZE, Data, as_names
 from .frames import Table, as_table, is_sparse, precision_of
 from .symmetry import reconcile
 
@@ -138,11 +138,13 @@ class Distances(Data):
             return self.matrix[np.ix_(rows, columns)]
         return np.asarray(self.matrix[rows][:, columns])
 
-    def holding(self, matrix: Any) -> "Distances":
-        """The same objects and options with another matrix, which is not checked."""
-        twin = object.__new__(type(self))
-        vars(twin).update(vars(self), matrix=matrix)
-        return twin
+    def without_matrix(self) -> "Distances":
+        """What `levels_of` needs."""
+        return self._with(matrix=None)
+
+    def small_copy(self) -> Data | None:
+        is_small = isinstance(self.matrix, np.ndarray) and self.matrix.size <= FEW_VALUES
+        return self._with(matrix=self.matrix.copy()) if is_small else None
 
     def check_merges(self, merges: Merges) -> None:
         self.check_integer_range(self.matrix.dtype, merges)

@@ -166,6 +166,14 @@ class Graph(Data):
                     self.weight[at] = distinct.mean()
 
     @classmethod
+    def of_edges(cls, data: Data, edges: Edges) -> "Graph":
+        """The objects of other data, with distinct edges among them that have ``u < v``. Nothing is checked again."""
+        graph = object.__new__(cls)
+        graph.n, graph.names, graph.scale, graph.u, graph.v = data.n, data.names, data.scale, edges.u, edges.v
+        graph.weight = data.scale.flip(edges.level).astype(data.scale.precision, copy=False)
+        return graph
+
+    @classmethod
     def from_scipy(cls, matrix: Any, **options: Any) -> "Graph":
         """The graph of a SciPy sparse matrix's stored entries, zeros included. Options are those of `Graph`."""
         if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:

@@ -10,7 +10,7 @@ from ..engine.arrays import Array, Merges
 from ..engine.warmup import stay_plain
 from ..errors import InputError
 from ..scale import Scale
-from .data import Data
+from .data import FEW_VALUES, Data
 from .frames import Table, as_table, is_sparse
 from .preparation import prepare
 
@@ -52,7 +52,7 @@ class Points(Data):
         names: Iterable[Any] | None = None,
         **options: Any,
     ) -> None:
-        table = Table(X) if is_sparse(X) else as_table(X, "points")
+        table = Table(X) if type(X) is not np.ndarray and is_sparse(X) else as_table(X, "points")
         shape = table.values.shape
         if len(shape) != 2 or (shape[0] and not shape[1]):
             raise InputError(f"points need one row each and at least one column, but these have shape {shape}")
@@ -69,11 +69,16 @@ class Points(Data):
 
         return Measured(self.rows, self.measure).block(rows, columns)
 
+    def small_copy(self) -> Data | None:
+        return (
+            self._with(rows=self.rows.copy()) if not callable(self.measure) and self.rows.size <= FEW_VALUES else None
+        )
+
     def check_merges(self, merges: Merges) -> None:
         """A power of a tiny gap underflows, which would put different points at a wrong height."""
         if isinstance(self.measure, metrics.Squares | metrics.Minkowski):
-            low = np.flatnonzero(merges.level <= self.measure.finish(1e-290))
-            for at in low[(self.rows[merges.a[low]] != self.rows[merges.b[low]]).any(axis=1)][:1]:
+            low = (merges.level <= self.measure.finish(1e-290)).nonzero()[0]
+            for at in low[(self.rows[merges.a[low]] != self.rows[merges.b[low]]).any(axis=1)][:1] if len(low) else ():
                 if self.metric not in ("cosine", "correlation", "haversine"):
                     raise InputError(
                         f"{self.pair(merges.a[at], merges.b[at])} differ by too little, beside the size of the data, "

@@ -12,7 +12,7 @@ from ..engine import metrics
 from ..engine.arrays import Array
 from ..engine.metrics import ARC, PLAIN, ROOT, BlockMetric, Metric, Squares
 from ..errors import InputError, choose
-from .data import Data
+from .data import FEW_VALUES, Data
 from .frames import Table, is_sparse
 
 Prepared = tuple[Any, Metric | BlockMetric]
@@ -26,13 +26,12 @@ def prepare(data: Data, table: Table, metric: str | Callable[..., float], option
     """The rows and the metric for the engine."""
     if isinstance(metric, str):
         metric = _ALIASES.get(metric.lower(), metric.lower())
-    if is_sparse(table.values):
+    if type(table.values) is not np.ndarray and is_sparse(table.values):
         if options:
             raise InputError(f"the metrics of sparse rows take no options, such as {next(iter(options))!r}")
         return _sparse(data, table.values, metric)
-    table = table._replace(values=np.asarray(table.values))
-    X = table.values
-    if X.dtype.kind == "f" and not (np.isfinite(X.min()) and np.isfinite(X.max())):
+    table = Table(X := np.asarray(table.values), *table[1:])
+    if X.dtype.kind == "f" and not math.isfinite(_largest(X)):
         row, column = np.argwhere(~np.isfinite(X))[0]
         raise _not_finite(data, row, table.columns[column] if table.columns else int(column), X[row, column])
     if metric == "minkowski" and set(options) <= {"p"}:
@@ -46,6 +45,13 @@ def prepare(data: Data, table: Table, metric: str | Callable[..., float], option
     if isinstance(metric, str) and metric in _BUILT_IN and not options:
         return _BUILT_IN[metric](data, table)
     return _through_scipy(X, metric, options)
+
+
+def _largest(X: Array) -> float:
+    """The largest size of a value, or NaN if there is one."""
+    if X.size <= FEW_VALUES:  # these start quicker
+        return max(X.item(X.argmax()), -X.item(X.argmin()))
+    return float(max(X.max(), -X.min()))
 
 
 def _not_finite(data: Data, row: int, column: str | int, value: float) -> InputError:
@@ -68,7 +74,7 @@ def _rescaled(data: Data, X: Array, p: float, power: int) -> tuple[Array, float]
     Returns the rows, and the factor that restores a distance which grows with the given power of the coordinates.
     """
     rows = np.ascontiguousarray(X, np.float64)
-    exponent = math.frexp(max(rows.max(), -rows.min()))[1] + 1
+    exponent = math.frexp(_largest(rows))[1] + 1
     if X.dtype.kind in "iu" and exponent > 54:
         with np.errstate(invalid="ignore"):
             rounded = (rows.astype(X.dtype) != X).any(axis=1)
