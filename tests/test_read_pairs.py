@@ -180,6 +180,15 @@ def test_names_are_numbered_by_first_appearance(monkeypatch, plain_batches, coll
     assert names.names() == list(expected)
 
 
+@pytest.mark.parametrize("start", ["", "a long common start é"])
+def test_names_sort_by_code_point(start):
+    random, letters = np.random.default_rng(4), ["a", "b", "é", "北", "\0"]
+    names = list(
+        {start + "".join(letters[at] for at in random.integers(5, size=size)): 0 for size in [*range(14)] * 200}
+    )
+    assert [names[at] for at in register.sorted_positions(pl.Series(names))] == sorted(names)
+
+
 @pytest.mark.parametrize("kind", [list, np.array, pl.Series, lambda names: pl.Series(names, dtype=pl.Categorical)])
 def test_graphs_take_names_in_any_container(kind):
     graph = tl.Graph(kind(["b", "nan"]), kind(["c", "b"]), [1, 2])

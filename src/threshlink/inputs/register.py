@@ -3,11 +3,13 @@
 Polars' own categorical type takes several times as long for a million names.
 """
 
+import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from numpy.lib.stride_tricks import sliding_window_view
 
 from ..engine.arrays import Array
 from ..engine.warmup import stay_plain
@@ -114,3 +116,22 @@ class _Table:
         hash_names(*cells, hashes := np.empty(size, np.int64))
         intern(*cells, hashes, self._slots, self._store, self._tally, positions := np.empty(size, np.int32))
         return positions
+
+
+def sorted_positions(names: pl.Series) -> Array:
+    """`pl.Series.arg_sort`, several times faster where the eight bytes after a common start tell most names apart.
+
+    >>> sorted_positions(pl.Series(["s_10", "s_", "s_123456789b", "s_é", "s_123456789a"])).tolist()
+    [1, 0, 4, 2, 3]
+    """
+    text, starts, sizes = Cells.of(names)
+    ends = [str(name).encode() for name in (names.min(), names.max())]
+    common = len(os.path.commonprefix(ends))  # noqa: RUF071 (they are no paths)
+    words = sliding_window_view(text, 8).view(">u8")[starts + common, 0].astype(np.uint64)
+    beyond = (8 * np.maximum(0, common + 8 - sizes)).astype(np.uint64)
+    order = (keys := words >> beyond << beyond).argsort()
+    keys.sort()
+    alike = keys[1:] == keys[:-1]
+    tied = np.flatnonzero(np.append(alike, False) | np.append(False, alike))
+    order[tied] = order[tied][names.gather(order[tied]).arg_sort().to_numpy()]
+    return order
