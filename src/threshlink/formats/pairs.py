@@ -13,6 +13,7 @@ from ..engine.arrays import Array
 from ..engine.runtime import spans
 from ..errors import InputError
 from ..inputs import Graph
+from ..inputs.data import Distinct
 from ..inputs.frames import precision_of
 from ..inputs.register import Cells, Register
 from ..scale import Scale
@@ -98,7 +99,7 @@ def read_pairs(sheet: Sheet, request: Request) -> Found:
         pairs = _joined(_near(parts, meaning.similarity, height) if has_far else list(parts))
     del parts
     rule = request.symmetrize or columns.symmetrize
-    graph = Graph(*pairs, names=names, similarity=meaning.similarity, symmetrize=rule)
+    graph = Graph(*pairs, names=Distinct(names), similarity=meaning.similarity, symmetrize=rule)
     notes = [counted(graph.pair_count, "pair") + " near enough" * bool(has_far), meaning.note]
     if len(sheet.headings) > 3:
         notes.append("from the columns " + ", ".join(repr(sheet.title(column)) for column in columns[:3]))
