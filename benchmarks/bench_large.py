@@ -1,6 +1,7 @@
 """Beyond one machine's memory and cores: a matrix on disk, and Dask workers."""
 
 import atexit
+import os
 from functools import partial
 
 import numpy as np
@@ -30,9 +31,20 @@ def read_through(path):
             pass
 
 
+def uncached(job, path):
+    """Run a job on a file that the system has just been told to forget, so that it comes from the disk."""
+    with open(path, "rb") as file:
+        os.fsync(file.fileno())
+        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+    return job(path)
+
+
 def on_disk(kind, method, folder):
+    def link(path):
+        return tl.linkage(np.load(path, "r"), method, memory="1GB")
+
     path = write_condensed(folder / "matrix.npy", kind, 60_000)
-    return Race(lambda: tl.linkage(np.load(path, "r"), method, memory="1GB"), partial(read_through, path), None)
+    return Race(partial(uncached, link, path), partial(uncached, read_through, path), None)
 
 
 def workers(count):

@@ -1,6 +1,6 @@
 """Time threshlink beside a peer, check that they agree, and print the ratio.
 
-Every other module here lists its workloads in ``WORKLOADS``. ``python benchmarks/run.py`` runs them.
+Each ``bench_`` module lists its workloads in ``WORKLOADS``. ``python benchmarks/run.py`` runs them.
 """
 
 import os
@@ -54,13 +54,13 @@ def _private_memory():
 
 
 def _with_peak(job):
-    """The job's result, and the most memory that it added, sampled every 5 ms."""
+    """The job's result, and the most memory that it added, sampled every 10 ms."""
     before = peak = _private_memory()
     finished = threading.Event()
 
     def watch():
         nonlocal peak
-        while not finished.wait(0.005):
+        while not finished.wait(0.01):
             peak = max(peak, _private_memory())
 
     watcher = threading.Thread(target=watch)
@@ -72,17 +72,17 @@ def _with_peak(job):
         watcher.join()
 
 
-def measure(job, seconds=1.5):
+def measure(job, seconds=1.0, long=15):
     """The result, best time and peak memory of a job.
 
     The first run warms it up and gives the memory. Then it is repeated for about ``seconds``, and at least once.
-    A first run of over 20 s stands alone.
+    A first run of over ``long`` seconds stands alone.
     """
     start = time.perf_counter()
     result, peak = _with_peak(job)
     times = [time.perf_counter() - start]
     deadline = time.perf_counter() + seconds
-    while times[0] < 20 and (len(times) < 2 or time.perf_counter() < deadline):
+    while times[0] < long and (len(times) < 2 or time.perf_counter() < deadline):
         start = time.perf_counter()
         job()
         times.append(time.perf_counter() - start)
