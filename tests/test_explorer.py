@@ -1,6 +1,7 @@
 """The page, in the Chromium that is on PATH."""
 
 import csv
+import os
 import shutil
 
 import numpy as np
@@ -25,7 +26,8 @@ OFFLINE = [
 @pytest.fixture(scope="module")
 def browser():
     program = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
-    assert program, "these tests need chromium on PATH"
+    if not program:
+        (pytest.fail if os.environ.get("REQUIRE_CHROMIUM") else pytest.skip)("these tests need chromium on PATH")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program, args=OFFLINE)
 
