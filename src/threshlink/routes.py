@@ -28,7 +28,7 @@ from .inputs import Data, Graph
 from .sources import exact_source, named, quickest
 
 #: Up to so many objects, a stored matrix is quickest by Prim's algorithm, or by the dense chain.
-_PRIM_OBJECTS, _CHAIN_OBJECTS = 2400, 2000
+_PRIM_OBJECTS, _CHAIN_OBJECTS = 2400, 1300
 #: Up to so many points, and in many dimensions up to so many pairs times columns, that holds for points too.
 _TINY, _DIRECT_WORK = 600, 100_000_000
 #: Up to so many points, Prim's algorithm is given a matrix rather than rows on demand.

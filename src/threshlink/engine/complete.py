@@ -23,7 +23,7 @@ from .stored import Stored
 DENSE_CLUSTERS, _EXACT_CLUSTERS = 600, 48
 #: An edge costs about as much as reading so many values, which sets how many edges a cluster should get.
 _EDGE_COST = 200
-_DEGREES = 24, 400
+_DEGREES = 40, 400
 #: Ties may raise the number of edges to this share of all pairs.
 _MOST_EDGES = 0.05
 #: A stage that leaves more than this share of the clusters hands over to the dense chain.
@@ -37,7 +37,7 @@ def _sampled(source: Source, top: float, most: float, runtime: Runtime) -> tuple
     n = source.n
     is_descent = source.slack is not None and not source.is_computed
     degree = min(np.clip(n / _EDGE_COST, *_DEGREES) / (2 if is_descent else 1), most / n)
-    chosen = sample.draw(source, min(8192, int(sample.USUAL * n / degree)))
+    chosen = sample.draw(source, int(min(max(8192, most / 400), sample.USUAL * n / degree)))
     return sample.nearest(source, chosen, runtime, min(sample.common_value(source, chosen), top)), chosen
 
 

@@ -66,7 +66,7 @@ def _pivot(edges: Edges, rank: Array, wanted: int) -> tuple[float, int]:
 def spanning_forest(edges: Edges, rank: Array, runtime: Runtime) -> Edges:
     """The minimum spanning forest under the order (level, lower rank, higher rank)."""
     n = len(rank)
-    parent, found, wanted = np.arange(n, dtype=np.int32), [], n + 1000
+    parent, found, wanted = np.arange(n, dtype=np.int32), [], 3 * n + 1000
     while len(edges.u):
         is_last = len(edges.u) <= 1.5 * wanted
         light = edges if is_last else _crossing(edges, parent, rank, _pivot(edges, rank, wanted), runtime)

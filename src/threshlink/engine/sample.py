@@ -88,7 +88,9 @@ def _nearest_of(source: Source, sample: Array, own_column: Array, slack: Array, 
 
 def common_value(source: Source, sample: Array) -> float:
     """The value within which objects have `USUAL` sampled neighbours on average, if none counts more than `MOST`."""
-    rows = np.arange(0, source.n, max(1, source.n // min(128, max(32, len(sample) // 2))), dtype=np.int32)
+    rows = np.arange(
+        0, source.n, max(1, source.n // max(32, min(128, len(sample) // 2, 2**20 // len(sample)))), dtype=np.int32
+    )
     block = source.block(rows, sample)
     block[rows[:, None] == sample] = np.inf
     block.sort(axis=1)

@@ -137,6 +137,6 @@ class Stored(Source):
     def split(lengths: Array) -> list[slice]:
         """Runs of rows with about equally many values."""
         done = np.cumsum(lengths, dtype=np.int64)
-        count = max(done[-1] // Stored.JOB_VALUES, min(4, done[-1] // 200_000), 1)
+        count = max(done[-1] // Stored.JOB_VALUES, 4 if done[-1] > Stored.JOB_VALUES else 1)
         cuts = np.unique(np.append(done.searchsorted(np.arange(count) * (done[-1] / count)), len(lengths))).tolist()
         return list(map(slice, cuts[:-1], cuts[1:]))
