@@ -14,7 +14,7 @@ _EVERYTHING = (np.inf, 0)
 
 
 @helper
-def _root(parent: Array, member: int) -> int:
+def find_root(parent: Array, member: int) -> int:
     while parent[member] != member:
         parent[member] = parent[parent[member]]
         member = parent[member]
@@ -25,7 +25,7 @@ def _root(parent: Array, member: int) -> int:
 def _unite(u: Array, v: Array, parent: Array, used: Array) -> None:
     """Mark the edges that join two components, and leave every object pointing at its root."""
     for edge in range(len(u)):
-        a, b = _root(parent, u[edge]), _root(parent, v[edge])
+        a, b = find_root(parent, u[edge]), find_root(parent, v[edge])
         parent[max(a, b)] = min(a, b)
         used[edge] = a != b
     for member in range(len(parent)):

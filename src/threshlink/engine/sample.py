@@ -10,6 +10,7 @@ from .intrinsics import lesser
 from .jit import kernel
 from .runtime import Runtime, spans
 from .source import Job, Source
+from .stored import Stored
 
 #: Neighbouring columns of a stored matrix come in one cache line.
 _RUN = 8
@@ -39,7 +40,7 @@ def _is_sorted(source: Source) -> bool:
 
 def draw(source: Source, size: int) -> Array:
     """About ``size`` objects, from all over the input. The choice affects only the time that a run takes."""
-    run = 1 if source.is_computed or source.n < 8000 or _is_sorted(source) else _RUN
+    run = _RUN if isinstance(source, Stored) and source.n >= 8000 and not _is_sorted(source) else 1
     bounds = np.linspace(0, source.n // run, min(max(size // run, 2), source.n // run) + 1).astype(np.int64)
     starts = np.random.default_rng(source.n).integers(bounds[:-1], bounds[1:]) * run
     return (starts[:, None] + np.arange(run)).ravel().astype(np.int32)

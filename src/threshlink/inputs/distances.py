@@ -41,6 +41,12 @@ def _refuse_one_shuffled_side(values: Array, labels: list[str]) -> None:
         )
 
 
+def _as_index(positions: Array) -> Any:
+    """A slice where that selects the same, which is much quicker."""
+    is_run = len(positions) and (np.diff(positions) == 1).all()
+    return slice(int(positions[0]), int(positions[-1]) + 1) if is_run else positions
+
+
 class Distances(Data):
     """A value for every pair of objects. The matrix is neither copied nor changed.
 
@@ -132,11 +138,13 @@ class Distances(Data):
         return self.check_levels(self.scale.flip(values.astype(np.float64, copy=False)), rows, columns)
 
     def _block(self, rows: Array, columns: Array) -> Array:
-        if len(rows) and len(columns) and (np.diff(rows) == 1).all() and (np.diff(columns) == 1).all():
-            return np.array(self.matrix[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1])
+        down, across = _as_index(rows), _as_index(columns)
         if isinstance(self.matrix, np.ndarray):
-            return self.matrix[np.ix_(rows, columns)]
-        return np.asarray(self.matrix[rows][:, columns])
+            is_scattered = down is rows and across is columns
+            return self.matrix[np.ix_(rows, columns)] if is_scattered else np.array(self.matrix[down, across])
+        # Dask moves all that the first index selects.
+        is_narrow = across is not columns or (down is rows and len(columns) < len(rows))
+        return np.asarray(self.matrix[:, across][down] if is_narrow else self.matrix[down][:, across])
 
     def without_matrix(self) -> "Distances":
         """What `levels_of` needs."""

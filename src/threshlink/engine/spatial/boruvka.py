@@ -12,6 +12,7 @@ import numpy as np
 from ..arrays import Array, Edges, Merges, join, take
 from ..intrinsics import highest_bit
 from ..jit import bare_kernel, helper
+from ..kruskal import find_root
 from ..runtime import Runtime, spans
 from .build import build_tree
 from .foreign import foreign_edges, mark
@@ -62,14 +63,6 @@ def _offer(metric: Any, forest: _Forest, edges: Edges, root: int, key: int, fiel
         forest.best[root] = key if comes_first(metric, edges.level[new], ranks[0], edges.level[old], ranks[1]) else held
 
 
-@helper
-def _find(label: Array, slot: int) -> int:
-    while label[slot] != slot:
-        label[slot] = label[label[slot]]
-        slot = label[slot]
-    return slot
-
-
 @bare_kernel
 def _choose_edges(metric: Any, forest: _Forest, edges: Edges, roots: Array, start: int, stop: int) -> int:
     """Find each root's first edge, or -1. Drop the edges inside components, and return how many are left."""
@@ -103,7 +96,7 @@ def _take_edges(forest: _Forest, edges: Edges, roots: Array, start: int, stop: i
         at = forest.best[root]
         if at >= 0:
             u, v = edges.u[at], edges.v[at]
-            a, b = _find(label, u), _find(label, v)
+            a, b = find_root(label, u), find_root(label, v)
             if a != b:
                 a, b = min(a, b), max(a, b)
                 label[b] = a
