@@ -35,6 +35,8 @@ _TINY, _DIRECT_WORK = 600, 100_000_000
 _STORED_OBJECTS = 8000
 #: The least memory that the passes over tiles take for each object, and that a copy of another takes.
 _OBJECT_BYTES, _COPY_BYTES = 700, 100
+#: What a pair of a graph takes at most: in two rounds of Kruskal's filter and their pieces, or in two lists.
+_PAIR_BYTES = {"single": 48, "complete": 26}
 _TREE_IS_QUICKER = "a k-d tree on one machine is quicker for points in so few dimensions"
 
 
@@ -99,11 +101,20 @@ def _is_dense(source: Source, method: str, runtime: Runtime) -> bool:
     return source.n <= _TINY or (runtime.allows(10 * source.n**2) and not runtime.workers)
 
 
+def _by_rows(source: Source, method: str, runtime: Runtime) -> Source:
+    """A source for the algorithms that take one row at a time, which is hopeless with chunks."""
+    if not source.chunk_bytes:
+        return source
+    copy, rows = source.n**2 * source.dtype.itemsize // 2, 0 if method == "single" else 4 * source.n**2
+    job = f"{method} linkage on a copy of the values between {source.n:,} objects"
+    runtime.reserve(rows + source.n * _OBJECT_BYTES, copy, job, source.chunk_bytes)
+    return stored_copy(source, runtime)
+
+
 def _prim(source: Source, like_scipy: bool, rank: Array, runtime: Runtime) -> Edges:
     if not isinstance(source, Stored):
-        if not source.is_computed:  # chunks are hopeless one row at a time
-            runtime.need(4 * source.n**2, f"SciPy's order of so many ties among {source.n:,} objects")
-        if not source.is_computed or (source.n <= _STORED_OBJECTS and runtime.allows(5 * source.n**2)):
+        source = _by_rows(source, "single", runtime)
+        if source.is_computed and source.n <= _STORED_OBJECTS and runtime.allows(5 * source.n**2):
             source = stored_copy(source, runtime)
     return prim(source, rank, like_scipy, runtime)
 
@@ -111,6 +122,7 @@ def _prim(source: Source, like_scipy: bool, rank: Array, runtime: Runtime) -> Ed
 def _dense(source: Source, method: str, like_scipy: bool, rank: Array, limit: float, runtime: Runtime) -> Merges:
     if method == "single":
         return _up_to(Merges.uncontested(_prim(source, like_scipy, rank, runtime)), limit)
+    source = _by_rows(source, method, runtime)
     if like_scipy:  # its order at low levels depends on the high ones
         return _up_to(chain(source, method, True, rank, np.inf, runtime), limit)
     return chain(source, method, False, rank, limit, runtime)
@@ -143,6 +155,11 @@ def _of_source(source: Source, method: str, rank: Array, limit: float, runtime: 
     return _of_distinct(source, method, rank, limit, runtime)
 
 
+def _reserve(tiles: Source, method: str, runtime: Runtime) -> None:
+    job = f"{method} linkage of {tiles.n:,} objects"
+    runtime.reserve(tiles.n * _OBJECT_BYTES, tiles.bytes, job, tiles.chunk_bytes)
+
+
 def _of_distinct(source: Source, method: str, rank: Array, limit: float, runtime: Runtime) -> Merges:
     if source.n < 64:
         return _dense(source, method, False, rank, limit, runtime)
@@ -151,7 +168,7 @@ def _of_distinct(source: Source, method: str, rank: Array, limit: float, runtime
         engine = single_linkage if method == "single" else complete_linkage
         return engine(source.rows, source.metric, rank, limit, runtime)
     with quickest(source, limit) as tiles:
-        runtime.reserve(source.n * _OBJECT_BYTES, tiles.bytes, f"{method} linkage of {source.n:,} objects")
+        _reserve(tiles, method, runtime)
         if method == "single":
             return Merges.uncontested(single(tiles, rank, limit, runtime))
         return complete(tiles, rank, limit, runtime)
@@ -184,6 +201,7 @@ def _in_scipys_order(source: Source, method: str, rank: Array, limit: float, run
 def _prims_order(source: Source, runtime: Runtime) -> Edges:
     if source.n > 64 and not _is_few(source, "single"):
         with quickest(source) as tiles:
+            _reserve(tiles, "single", runtime)
             most = source.n**2 / (100 if isinstance(source, Stored) else 20)
             edges = every_forest(tiles, min(runtime.memory / (2 * EDGE_BYTES), most), runtime)
         if edges is not None:
@@ -199,7 +217,9 @@ def _of_edges_like_scipy(edges: Edges, rank: Array, limit: float, runtime: Runti
 def _of_graph(graph: Graph, method: str, like_scipy: bool, rank: Array, limit: float, runtime: Runtime) -> Merges:
     runtime.stay_local("a graph is clustered where its edges are")
     edges = graph.edges(np.inf if like_scipy else limit)
-    runtime.need(32 * len(edges.u) + 120 * graph.n, f"{method} linkage of {len(edges.u):,} pairs")
+    copied = sum(part.nbytes for part in edges if not any(part is own for own in (graph.u, graph.v, graph.weight)))
+    working = _PAIR_BYTES[method] * len(edges.u) + 120 * graph.n
+    runtime.need(copied + working, f"{method} linkage of {len(edges.u):,} pairs")
     if method == "single":
         if like_scipy:
             return _of_edges_like_scipy(edges, rank, limit, runtime)
@@ -216,7 +236,7 @@ def _averaging(data: Data, method: str, like_scipy: bool, rank: Array, runtime: 
         raise InputError(f"{method} linkage needs a value for every pair; for a sparse graph use single or complete")
     if method == "ward" and data.similarity:
         raise InputError("ward linkage needs distances, not similarities")
-    merges = chain(exact_source(data, runtime), method, like_scipy, rank, np.inf, runtime)
+    merges = chain(_by_rows(exact_source(data, runtime), method, runtime), method, like_scipy, rank, np.inf, runtime)
     level = merges.level
     if len(level) < data.n - 1 or (
         method == "ward" and np.count_nonzero(level < 1e-150) > np.count_nonzero(level == 0)

@@ -27,6 +27,8 @@ _DONE, _FULL, _PAUSED, _WANTS_ROW, _UNUSABLE = range(5)
 _STEP_VALUES = 100_000_000
 #: Of the single objects on the chain, so many keep their rows.
 _KEPT_LINKS = 8
+#: For so few objects, the tiles in which rows are computed are too small to count.
+_SMALL_TILES = 2000
 
 
 @bare_kernel
@@ -99,7 +101,11 @@ def _follow(
 def chain(source: Source, method: str, like_scipy: bool, rank: Array, limit: float, runtime: Runtime) -> Merges:
     """The merges up to ``limit``, in the order made."""
     n, most = source.n, source.n // 2 + _KEPT_LINKS + 2
-    runtime.need(8 * n * (most + 32), f"{method} linkage of {n:,} objects")
+    size, job = 8 * n * (most + 32), f"{method} linkage of {n:,} objects"
+    if n <= _SMALL_TILES or isinstance(source, Stored):
+        runtime.need(size, job)
+    else:
+        runtime.reserve(size, 0, job)
     return _run(source, (_METHODS[method], like_scipy, min(limit, LAST_LEVEL)), rank, most, None, runtime)[0]
 
 

@@ -1,5 +1,6 @@
 """A matrix held as a Dask array, which the passes read chunk by chunk, wherever Dask has or makes the chunks."""
 
+import math
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import pairwise
@@ -15,6 +16,8 @@ from .source import Blocks, Job, Tile, Work, as_tile, float_for
 #: Turns the values between rows and columns, and their mirror image if there is one, into checked float64 levels.
 Levels = Callable[[Array, Array | None, Array, Array], Array]
 _CHUNK_VALUES = 2**24
+#: What reading a value takes: in a chunk, and in a block that Dask gathers from a condensed or a square matrix.
+_CHUNK_BYTES, _GATHERED_BYTES = 40, {1: 96, 2: 32}
 
 
 class Chunk(NamedTuple):
@@ -59,6 +62,8 @@ class Chunked(Blocks):
             self._cuts = [*cuts[cuts < n - 1].tolist(), n - 1]
             matrix = matrix.rechunk((tuple(np.diff(starts[self._cuts]).tolist()),))
         self._pieces = matrix.to_delayed()
+        gathered = min(n * n, self.height * self.width) * _GATHERED_BYTES[matrix.ndim]
+        self.chunk_bytes = max(math.prod(matrix.chunksize) * _CHUNK_BYTES, gathered)
 
     def __getstate__(self) -> dict[str, Any]:
         return {"n": self.n, "dtype": self.dtype}  # a worker is given its chunks

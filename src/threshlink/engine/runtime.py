@@ -78,14 +78,15 @@ class Runtime:
         """The bytes of working memory that the run may use: by default, half of what is free."""
         return _free_memory() // 2
 
-    def reserve(self, least: float, held: float, job: str) -> None:
+    def reserve(self, least: float, held: float, job: str, chunk: int = 0) -> None:
         """Take from the budget what is ``held`` already and the threads' tiles, leaving ``least`` or more.
 
-        A small budget runs on fewer threads.
+        A thread that reads chunks takes ``chunk`` bytes more. A small budget runs on fewer threads.
         """
-        self.need(least + held + THREAD_BYTES, job)
-        self.threads = max(1, min(self.threads, int(self.memory - held - least) // (3 * THREAD_BYTES)))
-        self.hold(int(held) + self.threads * THREAD_BYTES)
+        each = THREAD_BYTES + (0 if self.workers else chunk)
+        self.need(least + held + each, job)
+        self.threads = max(1, min(self.threads, int(self.memory - held - least) // (3 * each)))
+        self.hold(int(held) + self.threads * each)
 
     def hold(self, size: int) -> None:
         """Take bytes from the budget. If they are too many, the next `need` refuses the job with the whole figure."""

@@ -70,8 +70,8 @@ class Source:
     is_computed = True
     #: Whether a tile costs so much that a small matrix is better stored than computed twice.
     is_dear = False
-    #: The working memory that the source itself holds.
-    bytes = 0
+    #: The working memory that the source itself holds, and that a thread takes to read one of its chunks, if any.
+    bytes = chunk_bytes = 0
     #: The rows and columns of a tile that stays in the cache, and the tiles in a job of a few hundredths of a second.
     height, width, tiles_per_job = 128, 1024, 8
 
