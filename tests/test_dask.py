@@ -89,6 +89,12 @@ def test_matrices(client, method, chunks, monkeypatch):
     assert_same(tl.linkage(data, method, client=client), tl.linkage(tl.Distances(values, names, True), method))
 
 
+@pytest.mark.parametrize("method", METHODS)
+def test_empty_chunks(method):
+    values = da.from_array(squareform(TIED), [(0, 450, 0, 450, 0)] * 2)
+    assert_same(tl.linkage(tl.Distances(values), method), tl.linkage(TIED, method))
+
+
 @pytest.mark.parametrize("method", [*METHODS, "average"])
 def test_a_persisted_matrix_in_scipys_order(client, method):
     values = np.minimum(squareform(TIED), 3)

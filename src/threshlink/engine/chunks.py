@@ -52,9 +52,9 @@ class Chunked(Blocks):
         self._levels_of, self.dtype = levels_of, float_for(matrix.dtype)
         if matrix.ndim == 2:
             side = max(matrix.chunksize) if max(matrix.chunksize) ** 2 <= 2 * _CHUNK_VALUES else int(_CHUNK_VALUES**0.5)
-            matrix = (
-                matrix if matrix.chunks[0] == matrix.chunks[1] and matrix.chunksize[0] == side else matrix.rechunk(side)
-            )
+            # Filtering can leave empty chunks, and a chunk is known here by where it starts.
+            if matrix.chunks[0] != matrix.chunks[1] or matrix.chunksize[0] != side or 0 in matrix.chunks[0]:
+                matrix = matrix.rechunk(side)
             self._cuts = np.cumsum([0, *matrix.chunks[0]]).tolist()
         else:
             starts = row_offsets(n) + np.arange(1, n + 1)
