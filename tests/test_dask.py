@@ -95,6 +95,20 @@ def test_empty_chunks(method):
     assert_same(tl.linkage(tl.Distances(values), method), tl.linkage(TIED, method))
 
 
+def test_arrays_that_are_not_plain_numbers():
+    values = da.from_array(TIED.astype(int), 100_000)
+    points = da.from_array(POINTS[:50], 20)
+    for data, message in [
+        (da.ma.masked_equal(values, 7), "masked"),
+        (da.ma.masked_equal(points, 1), "masked"),
+        (values * 1j, "real numbers"),
+        (values[values > 0], "compute_chunk_sizes"),
+    ]:
+        with pytest.raises(tl.InputError, match=message):
+            tl.linkage(data, "single")
+    assert_same(tl.linkage(da.ma.masked_equal(values, -1), "single"), tl.linkage(TIED, "single"))
+
+
 @pytest.mark.parametrize("method", [*METHODS, "average"])
 def test_a_persisted_matrix_in_scipys_order(client, method):
     values = np.minimum(squareform(TIED), 3)

@@ -34,8 +34,20 @@ def as_table(data: Any, what: str) -> Table:
         if is_a(data, "polars", "DataFrame"):
             return _from_polars(data, what)
         if is_a(data, "dask.array", "Array"):
-            return Table(data)
+            return Table(_from_dask(data, what))
     return Table(as_numbers(data, what))
+
+
+def _from_dask(array: Any, what: str) -> Any:
+    """What `as_numbers` does, left for Dask to do chunk by chunk."""
+    import dask.array as da
+
+    if np.isnan(array.shape).any():
+        raise InputError("the shape of this Dask array is unknown; call its compute_chunk_sizes() first")
+    dtype = as_numbers(np.empty(0, array.dtype), what).dtype
+    if is_a(da.utils.meta_from_array(array), "numpy.ma", "MaskedArray"):
+        return da.ma.filled(array.astype(np.result_type(dtype, np.nan)), np.nan)
+    return array.astype(dtype)
 
 
 def _from_pandas(frame: Any, what: str) -> Table:
