@@ -122,6 +122,7 @@ def complete(source: Source, rank: Array, limit: float, runtime: Runtime) -> Mer
     leaders = of_given = np.arange(source.n, dtype=np.int32)
     most_held = min(0.95 * runtime.memory, max(2**28, 0.22 * source.n**2 * source.dtype.itemsize))
     found: list[Merges] = []
+    stalled_at = np.inf
 
     def room() -> float:
         return runtime.memory - _held(source, given)
@@ -136,13 +137,16 @@ def complete(source: Source, rank: Array, limit: float, runtime: Runtime) -> Mer
         source = stored_if_it_fits(whole) if whole.stored_bytes <= _SMALL_MATRIX else source
     while True:
         n, stage = source.n, None
-        if n > (DENSE_CLUSTERS if source.slack is None else _EXACT_CLUSTERS):
+        # In little room the chain merges few at a time, and a stage in bands is too dear to fail after each.
+        is_futile = n > _STALLED * stalled_at and isinstance(source, Contracted) and not source.parent.is_computed
+        if n > (DENSE_CLUSTERS if source.slack is None else _EXACT_CLUSTERS) and not is_futile:
             near, chosen = _sampled(source, source.estimate_above(limit), _most_edges(n, room()), runtime)
             if sample.is_blurred(source, near, chosen):
                 source = source.sharper()
                 source = stored_if_it_fits(source) if isinstance(source, Contracted) else source
                 continue
             stage = _sparse_stage(source, near, len(chosen), room(), rank[leaders], limit, runtime)
+            stalled_at = n if stage is None else np.inf
         if stage is None:
             source = _made_exact(source, runtime)
             rows = min(room(), max(2**28, 1.5 * n**2))
