@@ -12,10 +12,10 @@ from .engine.blas import one_blas_thread
 from .engine.contract import stored_copy
 from .engine.measure import Measured
 from .engine.products import Products
-from .engine.runtime import Runtime
+from .engine.runtime import Runtime, spans
 from .engine.source import Blocks, Source, float_for
 from .engine.stored import Stored
-from .inputs import Data, Distances, Points
+from .inputs import Data, Distances, Graph, Points
 from .inputs.symmetry import tolerance
 
 #: For fewer distances times dimensions, estimates cost more to set up than they save.
@@ -45,7 +45,18 @@ def exact_source(data: Data, runtime: Runtime) -> Source:
         return _of_matrix(data, runtime)
     if isinstance(data, Points) and not callable(data.measure):
         return Measured(data.rows, data.measure)
+    # Each block of a graph takes a pass over all its pairs. Where those are many, a matrix is smaller than they are.
+    if isinstance(data, Graph) and (4 * data.pair_count > data.n**2 or runtime.allows(10 * data.n**2)):
+        return _as_matrix(data, runtime)
     return Blocks(data.n, data.between)
+
+
+def _as_matrix(graph: Graph, runtime: Runtime) -> Stored:
+    stored = Stored(levels := np.full(graph.n * (graph.n - 1) // 2, np.inf), n=graph.n)
+    runtime.hold(levels.nbytes)
+    for part in spans(graph.pair_count, 2**12):
+        levels[stored.offsets[graph.u[part]] + graph.v[part]] = graph.scale.flip(graph.weight[part].astype(np.float64))
+    return stored
 
 
 def _of_matrix(data: Distances, runtime: Runtime) -> Source:

@@ -21,7 +21,7 @@ Progress = bool | Callable[[str, int, int], object] | None
 Then = Callable[[Any, Any], Any] | None
 
 _QUIET_SECONDS = 1.0
-THREAD_BYTES = 24_000_000
+THREAD_BYTES = 32_000_000
 
 
 def _parse_memory(memory: object) -> int:
