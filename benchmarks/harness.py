@@ -72,17 +72,17 @@ def _with_peak(job):
         watcher.join()
 
 
-def measure(job, seconds=1.0, long=15):
+def measure(job, seconds=1.0):
     """The result, best time and peak memory of a job.
 
     The first run warms it up and gives the memory. Then it is repeated for about ``seconds``, and at least once.
-    A first run of over ``long`` seconds stands alone.
+    A first run of over 20 s stands alone.
     """
     start = time.perf_counter()
     result, peak = _with_peak(job)
     times = [time.perf_counter() - start]
     deadline = time.perf_counter() + seconds
-    while times[0] < long and (len(times) < 2 or time.perf_counter() < deadline):
+    while times[0] < 20 and (len(times) < 2 or time.perf_counter() < deadline):
         start = time.perf_counter()
         job()
         times.append(time.perf_counter() - start)

@@ -30,7 +30,7 @@ def run(name, alone):
         ours, our_time, our_peak = measure(race.ours)
         if alone:
             return [name, duration(our_time), "", "", "", "", f"{our_peak / 1e6:,.0f}", ""]
-        theirs, peer_time, peer_peak = measure(race.peer, long=4)  # a peer compiles nothing
+        theirs, peer_time, peer_peak = measure(race.peer)
         verdict = "n/a" if race.agree is None else "yes" if race.agree(ours, theirs) else "NO"
     ratio = peer_time / our_time
     target = f"{load.target:.3g}x" + ("" if ratio >= load.target else " (missed)")
