@@ -40,3 +40,12 @@ def assert_matches_oracle(tree, square, limit=np.inf):
     np.testing.assert_array_equal(tree.levels, rows[:, 2])
     np.testing.assert_array_equal(np.asarray(tree)[: len(rows), [0, 1, 3]], rows[:, [0, 1, 3]])
     assert tree.scale.flip(tree.unique_below) == first_tie
+
+
+def assert_same(tree, other):
+    np.testing.assert_array_equal(tree, other)
+    assert tree.unique_below == other.unique_below
+
+
+def assert_close(tree, other):
+    np.testing.assert_allclose(tree.cophenetic(), other.cophenetic(), rtol=1e-12, atol=1e-12)

@@ -120,6 +120,15 @@ def test_errors_are_scipys(method, n):
         assert repr(ours.value) == repr(theirs.value)
 
 
+@pytest.mark.parametrize("dtype", [np.float64, np.float16])
+@pytest.mark.parametrize("place", [0, 1_234_567, -1])
+def test_single_linkage_of_a_large_matrix_refuses_inf(place, dtype):
+    y = np.random.default_rng(0).random(2500 * 2499 // 2).astype(dtype)
+    y[place] = np.inf
+    with pytest.raises(ValueError, match="only finite values"):
+        hierarchy.linkage(y, "single")
+
+
 def test_a_square_matrix_is_points_with_a_warning():
     square = squareform(pdist(points("untied", 50)))
     with pytest.warns(hierarchy.ClusterWarning) as caught:

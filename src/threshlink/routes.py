@@ -186,27 +186,27 @@ def _in_scipys_order(source: Source, method: str, rank: Array, limit: float, run
         return _dense(source, method, True, rank, limit, runtime)
     if method == "single" and (fewer := _without_copies(source, rank, runtime)):
         distinct, objects, copies = fewer
-        visits = _prims_order(distinct, runtime)
+        edges, in_order = _every_forest(distinct, runtime), np.arange(distinct.n, dtype=np.int32)
+        visits = prim_on_edges(edges, distinct.n, runtime) if edges else _prim(distinct, True, in_order, runtime)
         if visits.level.all():  # or else a distance has underflowed
             return _up_to(Merges.uncontested(with_copies(visits, objects, copies)), limit)
     elif (method == "complete" or not isinstance(source, Stored)) and not _ties_are_common(source):
         merges = _of_source(source, method, rank, limit, runtime)
         if not _has_ties(merges):
             return merges
-    if method == "single":
-        return _up_to(Merges.uncontested(_prims_order(source, runtime)), limit)
+    if method == "single" and (edges := _every_forest(source, runtime)):
+        return _of_edges_like_scipy(edges, rank, limit, runtime)
     return _dense(source, method, True, rank, limit, runtime)
 
 
-def _prims_order(source: Source, runtime: Runtime) -> Edges:
-    if source.n > 64 and not _is_few(source, "single"):
-        with quickest(source) as tiles:
-            _reserve(tiles, "single", runtime)
-            most = source.n**2 / (100 if isinstance(source, Stored) else 20)
-            edges = every_forest(tiles, min(runtime.memory / (2 * EDGE_BYTES), most), runtime)
-        if edges is not None:
-            return prim_on_edges(edges, source.n, runtime)
-    return _prim(source, True, np.arange(source.n, dtype=np.int32), runtime)
+def _every_forest(source: Source, runtime: Runtime) -> Edges | None:
+    """The pairs that Prim's algorithm can take, unless it is quicker to give it all pairs."""
+    if source.n <= 64 or _is_few(source, "single"):
+        return None
+    with quickest(source) as tiles:
+        _reserve(tiles, "single", runtime)
+        most = source.n**2 / (100 if isinstance(source, Stored) else 20)
+        return every_forest(tiles, min(runtime.memory / (2 * EDGE_BYTES), most), runtime)
 
 
 def _of_edges_like_scipy(edges: Edges, rank: Array, limit: float, runtime: Runtime) -> Merges:

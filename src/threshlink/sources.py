@@ -63,6 +63,7 @@ def _of_matrix(data: Distances, runtime: Runtime) -> Source:
     if (matrix := _in_place(data.matrix)) is None:
         return _Awkward(data, runtime)
     stored = Stored(matrix, data.scale.sign, data.n)
+    stored.top = data.top
     if data.symmetric:
         return stored
     gaps = mirror.gaps(stored, *((0.0, 0.0) if data.symmetrize else tolerance(matrix.dtype)), runtime)

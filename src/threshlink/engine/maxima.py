@@ -19,7 +19,7 @@ def reduce_tile(
 
     The maximum over a cluster's rows vectorises, so the scatter by column is paid once per cluster.
     """
-    values, offsets, rows, start, stop, sign = tile
+    values, offsets, rows, start, stop, sign, _ = tile
     head = 0
     while head < len(rows):
         label, tail = labels[rows[head]], head + 1

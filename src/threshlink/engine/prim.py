@@ -64,7 +64,7 @@ def _to_front(values: Array, place: int) -> None:
 
 @bare_kernel
 def _grow(
-    matrix: Any, rank: Array, like_scipy: bool, first: int, last: int, integers: Array, reals: Array
+    matrix: Any, top: float, rank: Array, like_scipy: bool, first: int, last: int, integers: Array, reals: Array
 ) -> tuple[int, int]:
     """Add an object per step until a row is missing. Returns the next step, and one with an unusable value or -1.
 
@@ -81,7 +81,7 @@ def _grow(
         if matrix[1][newest] == NOT_HELD:
             return step, -1
         read_row(matrix, newest, others, None, reals[1])
-        unusable = first_unusable(reals[1, : len(others)])
+        unusable = first_unusable(reals[1, : len(others)], top)
         if unusable >= 0:
             return step, others[unusable]
         least = _offer(reals[1], rank[newest], gaps, near_rank)
@@ -110,7 +110,7 @@ def prim(source: Source, rank: Array, like_scipy: bool, runtime: Runtime) -> Edg
     matrix, stride = (batches or source).matrix, max(2, _STEP_VALUES // n)  # type: ignore[union-attr]
     integers, reals = np.empty((5, n), np.int32), np.empty((2, n))
     objects, gaps = integers[_OBJECT], reals[0]
-    step, unusable = _grow(matrix, rank, like_scipy, 0, min(stride, n), integers, reals)
+    step, unusable = _grow(matrix, source.top, rank, like_scipy, 0, min(stride, n), integers, reals)
     if step < n:
         with runtime.task("Growing the spanning tree", n) as report:
             while step < n:
@@ -118,6 +118,8 @@ def prim(source: Source, rank: Array, like_scipy: bool, runtime: Runtime) -> Edg
                     raise UnusableValue(objects[step - 1], unusable)
                 if batches and matrix[1][objects[step - 1]] == NOT_HELD:
                     batches.load(objects[step - 1], objects[step:], partial(np.minimum, gaps[step:]))
-                step, unusable = _grow(matrix, rank, like_scipy, step, min(step + stride, n), integers, reals)
+                step, unusable = _grow(
+                    matrix, source.top, rank, like_scipy, step, min(step + stride, n), integers, reals
+                )
                 report(step)
     return Edges(integers[_NEAREST, 1:], objects[1:], gaps[1:])

@@ -70,7 +70,7 @@ def load(rows: Rows, slot: int, member: int, matrix: Any, rank: Array) -> int:
     row, singles = rows.pool[rows.row_of[slot]], rows.singles[: rows.counts[SINGLES]]
     row[:] = np.inf
     read_row(matrix, member, singles, rank, row)
-    unusable = first_unusable(row)
+    unusable = first_unusable(row, np.inf)
     _copy_from_formed(rows, slot, 0)
     return unusable
 

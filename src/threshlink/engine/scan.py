@@ -11,6 +11,7 @@ from .intrinsics import LANES, below, greater, lowest_bit, ranked, within
 from .jit import bare_kernel, helper
 from .runtime import Runtime
 from .source import Job, Source, Tile, check
+from .stored import first_unusable
 
 ANY_RANK = np.iinfo(np.int32).max
 #: The memory that an edge takes, from its collection to its place in two lists.
@@ -69,7 +70,7 @@ def _scan(
 
     Returns the next row to do, the number of edges, and the column of an unusable value in that row, or -1.
     """
-    values, offsets, rows, start, stop, sign = tile
+    values, offsets, rows, start, stop, sign, top = tile
     column_value, column_rank, rank = scratch[0][: stop - start], scratch[1], bounds.rank[start:]
     group = -1
     for r in range(first, len(rows)):
@@ -100,6 +101,11 @@ def _scan(
                 count += _is_within(value, low, row_value, row_tie_rank) | _is_within(
                     value, low, column_value[at], column_rank[at]
                 )
+        if top < np.inf:  # while the row is still in the cache
+            begin = max(0, row + 1 - start)
+            unusable = first_unusable(values[offset + begin : offset + stop - start], top)
+            if unusable >= 0:
+                return r, count, start + begin + unusable
     return len(rows), count, -1
 
 

@@ -23,6 +23,8 @@ class Tile(NamedTuple):
     start: int
     stop: int
     sign: float
+    #: A level above this is unusable.
+    top: float = np.inf
 
 
 class Job(NamedTuple):
@@ -70,6 +72,8 @@ class Source:
     is_computed = True
     #: Whether a tile costs so much that a small matrix is better stored than computed twice.
     is_dear = False
+    #: For distances, single linkage refuses any above this.
+    top = np.inf
     #: The working memory that the source itself holds, and that a thread takes to read one of its chunks, if any.
     bytes = chunk_bytes = 0
     #: The rows and columns of a tile that stays in the cache, and the tiles in a job of a few hundredths of a second.

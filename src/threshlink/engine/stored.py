@@ -53,13 +53,13 @@ def read_row(matrix: Any, member: int, others: Array, places: Array | None, out:
 
 
 @helper
-def first_unusable(levels: Array) -> int:
-    """The place of the first NaN or ``-inf``, or -1."""
+def first_unusable(levels: Array, top: float) -> int:
+    """The place of the first level that is NaN, ``-inf`` or above the top, or -1."""
     count = 0
     for at in range(len(levels)):
-        count += not levels[at] > -np.inf
+        count += not (levels[at] > -np.inf) & (levels[at] <= top)
     for at in range(len(levels) if count else 0):
-        if not levels[at] > -np.inf:
+        if not -np.inf < levels[at] <= top:
             return at
     return -1
 
@@ -126,7 +126,7 @@ class Stored(Source):
         return out
 
     def tiles(self, job: Job) -> Iterator[Tile]:
-        yield Tile(self.values, self.offsets[job.rows], *job, self.sign)
+        yield Tile(self.values, self.offsets[job.rows], *job, self.sign, self.top)
 
     def jobs(self, order: Array | None = None) -> list[Job]:
         rows = np.arange(self.n, dtype=np.int32) if order is None else order

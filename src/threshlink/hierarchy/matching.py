@@ -13,8 +13,8 @@ import numpy as np
 from scipy.spatial.distance import cdist, pdist, squareform
 
 from ..dendrogram import Dendrogram
-from ..engine.arrays import Array
-from ..engine.runtime import Runtime, spans
+from ..engine.arrays import LAST_LEVEL, Array, UnusableValue
+from ..engine.runtime import Runtime
 from ..engine.source import Blocks
 from ..engine.warmup import stay_plain
 from ..errors import InputError
@@ -67,7 +67,7 @@ def scipy_tree(y: Array, method: str, metric: Any) -> Dendrogram | None:
     """SciPy's tree of a condensed matrix or of points, or None where SciPy itself should answer."""
     if method not in METHODS or y.ndim not in (1, 2) or y.dtype.kind not in "biuf" or not worth_an_engine(y, method):
         return None
-    with suppress(InputError):
+    with suppress(InputError, UnusableValue):
         return _of_matrix(y, method) if y.ndim == 1 else _of_points(np.asarray(y, np.float64, "C"), method, metric)
     return None
 
@@ -79,10 +79,9 @@ def _whole_tree(data: Data, method: str) -> Dendrogram | None:
 
 def _of_matrix(y: Array, method: str) -> Dendrogram | None:
     # Under the other methods an infinite distance leaves a forest, but single linkage finds a way round it.
-    if method == "single" and y.dtype.kind == "f":
-        if not np.isfinite(Runtime(progress=False).map(lambda part: y[part].max(), spans(len(y), 2**22), "")).all():
-            return None
-    return _whole_tree(Distances(y), method)
+    data = Distances(np.require(y, np.float32 if y.dtype.char == "e" else y.dtype, ["C", "A"]))
+    data.top = LAST_LEVEL
+    return _whole_tree(data, method)
 
 
 def _of_points(X: Array, method: str, metric: Any) -> Dendrogram | None:

@@ -68,6 +68,9 @@ class Distances(Data):
     <Distances: 2 objects, similarities>
     """
 
+    #: Single linkage refuses a distance above this, as it reads the matrix.
+    top = math.inf
+
     def __init__(
         self, matrix: Any, names: Iterable[Any] | None = None, similarity: bool = False, symmetrize: str | None = None
     ) -> None:
