@@ -1,7 +1,7 @@
 """Beyond one machine's memory and cores: a matrix on disk, and Dask workers."""
 
-import atexit
 import os
+from contextlib import contextmanager
 from functools import partial
 
 import numpy as np
@@ -47,23 +47,20 @@ def on_disk(kind, method, folder):
     return Race(partial(uncached, link, path), partial(uncached, read_through, path), None)
 
 
-def workers(count):
+@contextmanager
+def warm_workers(count, X, method):
+    """The job on so many one-thread workers. The client has a thread for each, so that one worker means one core."""
     from distributed import Client
 
-    client = Client(n_workers=count, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0")
-    atexit.register(client.close)
-    return client
+    with Client(n_workers=count, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0") as client:
+        tl.linkage(X[:15_000], method, client=client)
+        yield lambda: np.asarray(tl.linkage(X, method, client=client, threads=count))
 
 
 def on_workers(method, peer, folder):
     X = points("clustered", 50_000, 384).astype(np.float32)
-
-    def run(client):
-        # The client has a thread for each worker, so that one worker means one core.
-        threads = len(client.nthreads()) if client else 2
-        return np.asarray(tl.linkage(X, method, client=client, threads=threads))
-
-    return Race(partial(run, workers(2)), partial(run, workers(1) if peer == "one worker" else None), np.array_equal)
+    other = warm_workers(1, X, method) if peer == "one worker" else lambda: np.asarray(tl.linkage(X, method, threads=2))
+    return Race(warm_workers(2, X, method), other, np.array_equal)
 
 
 WORKLOADS = [

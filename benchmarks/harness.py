@@ -8,19 +8,22 @@ import subprocess
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from typing import Any
 
 import psutil
+
+#: What is timed. A context manager gives it, if something must be set up around it.
+Job = Callable[[], Any] | AbstractContextManager
 
 
 @dataclass
 class Race:
     """Two ways to do one job on inputs that are already made."""
 
-    ours: Callable[[], Any]
-    peer: Callable[[], Any]
+    ours: Job
+    peer: Job
     #: Takes both results. None where the peer is only a yardstick and does another job.
     agree: Callable[[Any, Any], bool] | None
 
@@ -78,6 +81,9 @@ def measure(job, seconds=1.0):
     The first run warms it up and gives the memory. Then it is repeated for about ``seconds``, and at least once.
     A first run of over 20 s stands alone.
     """
+    if isinstance(job, AbstractContextManager):
+        with job as inner:
+            return measure(inner, seconds)
     start = time.perf_counter()
     result, peak = _with_peak(job)
     times = [time.perf_counter() - start]
