@@ -58,14 +58,13 @@ def test_remarks_stay_out_of_the_table_if_standard_error_is_closed():
 
 
 @pytest.mark.parametrize(("name", "status"), [("SIGINT", 130), ("SIGTERM", 143), ("SIGKILL", -9)])
-def test_a_signal_during_output_leaves_the_old_file(tmp_path, name, status):
+def test_a_signal_during_output_leaves_the_old_file(tmp_path, name, status, in_foreground):
     (old := tmp_path / "old.tsv").write_text("old")
     done = cluster(
         "-o",
         old,
         start=("-c", SIGNALLED),
         env=os.environ | {"SIGNAL": str(int(signal.Signals[name]))},
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a job in the background ignores it
     )
     assert (done.returncode, old.read_text(), done.stderr.splitlines()[1:]) == (status, "old", [])
     assert name == "SIGKILL" or list(tmp_path.iterdir()) == [old]

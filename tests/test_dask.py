@@ -142,7 +142,7 @@ def test_a_bad_value_on_a_worker_gives_the_local_error(client, method, value):
     assert_nothing_is_left(client)
 
 
-def test_ctrl_c_leaves_no_tasks(client):
+def test_ctrl_c_leaves_no_tasks(client, in_foreground):
     def interrupt(label, done, total):
         if label.startswith("Scanning"):
             signal.raise_signal(signal.SIGINT)

@@ -156,7 +156,7 @@ def test_a_small_job_loads_no_kernels(install):
 
 @pytest.mark.parametrize("method", ["single", "complete"])
 @pytest.mark.parametrize("kind", ["matrix", "plane", "embeddings", "graph"])
-def test_ctrl_c_ends_a_run_and_its_threads(kind, method):
+def test_ctrl_c_ends_a_run_and_its_threads(kind, method, in_foreground):
     data, reports = some_inputs(3000)[kind], []
     expected, before = tl.linkage(data, method, threads=2), set(threading.enumerate())
 
