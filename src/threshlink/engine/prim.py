@@ -25,7 +25,8 @@ def _offer(levels: Array, newest_rank: int, gaps: Array, near_rank: Array) -> fl
     least = np.inf
     for at in range(len(gaps)):
         level, gap, known = levels[at], gaps[at], near_rank[at]
-        near_rank[at] = newest_rank if (level < gap) | ((level == gap) & (newest_rank < known)) else known
+        chosen = newest_rank if (level < gap) | ((level == gap) & (newest_rank < known)) else known
+        near_rank[at] = min(chosen, np.int32(len(levels)))  # changes nothing, but averts a slow masked store
         gaps[at] = gap = lesser(level, gap)
         least = lesser(least, gap)
     return least

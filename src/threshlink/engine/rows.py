@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .arrays import Array
-from .intrinsics import lesser, prefetch
+from .intrinsics import greater, lesser, prefetch
 from .jit import helper
 from .stored import first_unusable, place_of, read_row
 
@@ -112,16 +112,25 @@ def nearest(rows: Rows, slot: int) -> tuple[int, float]:
 
 
 @helper
-def _update(method: int, to_x: float, to_y: float, level: float, x: float, y: float, size: float) -> float:
-    """The distance from a cluster to the union of two of sizes ``x`` and ``y``, rounded as SciPy rounds it."""
+def _update(method: int, to_x: Array, to_y: Array, level: float, x: float, y: float, size: Array) -> None:
+    """Make ``to_y`` the distances to the union of two clusters of sizes ``x`` and ``y``, rounded as SciPy rounds them.
+
+    Each method has its own loop, because a choice inside one stops it from vectorising.
+    """
     if method == COMPLETE:
-        return to_x if to_x > to_y else to_y
-    if method == AVERAGE:
-        return (x * to_x + y * to_y) / (x + y)
-    if method == WEIGHTED:
-        return 0.5 * (to_x + to_y)
-    share = 1.0 / (x + y + size)
-    return math.sqrt((size + x) * share * to_x * to_x + (size + y) * share * to_y * to_y - size * share * level * level)
+        for at in range(len(to_x)):
+            to_y[at] = greater(to_x[at], to_y[at])
+    elif method == AVERAGE:
+        for at in range(len(to_x)):
+            to_y[at] = (x * to_x[at] + y * to_y[at]) / (x + y)
+    elif method == WEIGHTED:
+        for at in range(len(to_x)):
+            to_y[at] = 0.5 * (to_x[at] + to_y[at])
+    else:
+        for at in range(len(to_x)):
+            a, b, z = to_x[at], to_y[at], size[at]
+            share = 1.0 / (x + y + z)
+            to_y[at] = math.sqrt((z + x) * share * a * a + (z + y) * share * b * b - z * share * level * level)
 
 
 @helper
@@ -141,7 +150,7 @@ def combine(rows: Rows, method: int, goes: int, stays: int, level: float) -> tup
                 one_sided += (to_x[at] == level) != (to_y[at] == level)
                 tied += to_x[at] == level
                 differ += to_x[at] != to_y[at]
-                to_y[at] = _update(method, to_x[at], to_y[at], level, x, y, size[at])
+            _update(method, to_x, to_y, level, x, y, size)
     return one_sided > 0, tied > 0, differ > 0
 
 
