@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 from oracle import assert_matches_oracle
 from scipy.cluster import hierarchy
+from scipy.spatial.distance import pdist
 
 import threshlink as tl
 from threshlink import routes
 from threshlink.engine.runtime import Runtime
-from threshlink.engine.spatial import boruvka, build, choice, complete
+from threshlink.engine.spatial import boruvka, build, choice, complete, ward
 from threshlink.errors import MemoryBudgetError
 
 METHODS = ["single", "complete"]
@@ -155,6 +156,34 @@ def test_limits(method):
     assert [len(tl.linkage(X, method, max_height=height).heights) for height in (-1, 0, 1, 1e308)] == [0, 2, 3, 101]
 
 
+@pytest.mark.parametrize("ties", ["name", "scipy"])
+@pytest.mark.parametrize("shape", SHAPES)
+def test_ward_on_centroids_makes_the_merges_of_the_matrix(shape, ties, monkeypatch):
+    monkeypatch.setattr(routes, "_CENTROID_POINTS", 2)
+    monkeypatch.setattr(ward, "_ROUND", 0)
+    random = np.random.default_rng(10)
+    for n in 2, 3, 5, 9, 17, 33, 400:
+        X = SHAPES[shape](random, n)
+        if len(X) > 1:
+            names = random.permutation(len(X))
+            tree = tl.linkage(tl.Points(X, names=names), "ward", ties=ties)
+            expected = tl.linkage(tl.Distances(pdist(X), names=names), "ward", ties=ties)
+            np.testing.assert_allclose(tree, expected, rtol=1e-12)
+            assert tree.unique_below == expected.unique_below
+
+
+@pytest.mark.parametrize("offset", [0, 1e6])
+@pytest.mark.parametrize("shape", ["uniform", "gaussian", "blobs", "many axes", "heavy tails"])
+def test_ward_without_ties_needs_no_matrix(shape, offset):
+    X = SHAPES[shape](np.random.default_rng(11), 2000)[:, :20] + offset
+    X.setflags(write=False)
+    assert ward.ward_linkage(X, np.arange(len(X), dtype=np.int32), Runtime()) is not None
+    tree = tl.linkage(X, "ward")
+    np.testing.assert_allclose(tree, hierarchy.linkage(X, "ward"), rtol=1e-12)
+    backwards = tl.linkage(tl.Points(X[::-1], names=[f"{row:04}" for row in range(len(X))][::-1]), "ward", threads=5)
+    np.testing.assert_array_equal(backwards.heights, tree.heights)
+
+
 def assert_runs_in_the_memory_that_it_asks_for(job):
     with pytest.raises(MemoryBudgetError) as refusal:
         job(memory="3MB")
@@ -173,6 +202,12 @@ def assert_runs_in_the_memory_that_it_asks_for(job):
 def test_linkage_keeps_its_budget(shape, method):
     points = tl.Points(SHAPES[shape](np.random.default_rng(8), 50_000))
     assert_runs_in_the_memory_that_it_asks_for(partial(tl.linkage, points, method, threads=2))
+
+
+@pytest.mark.parametrize("shape", ["uniform", "gaussian"])
+def test_ward_keeps_a_budget_far_below_the_matrix(shape):
+    points = tl.Points(SHAPES[shape](np.random.default_rng(8), 50_000))
+    assert_runs_in_the_memory_that_it_asks_for(partial(tl.linkage, points, "ward", threads=2))
 
 
 def test_a_graph_keeps_its_budget():

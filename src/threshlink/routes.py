@@ -1,5 +1,7 @@
 """Choose the engine for a job. Importing this loads Numba."""
 
+from typing import TypeGuard
+
 import numpy as np
 
 from .engine.arrays import LAST_LEVEL, NO_MERGES, Array, Edges, Merges, UnusableValue, inverse, join, rename, take
@@ -22,6 +24,7 @@ from .engine.spatial.boruvka import single_linkage
 from .engine.spatial.choice import FEW_AXES, suits
 from .engine.spatial.complete import complete_linkage
 from .engine.spatial.pairs import close_pairs
+from .engine.spatial.ward import EUCLIDEAN, ward_linkage
 from .engine.stored import Stored
 from .errors import InputError
 from .inputs import Data, Graph
@@ -37,6 +40,8 @@ _STORED_OBJECTS = 8000
 _OBJECT_BYTES, _COPY_BYTES = 700, 100
 #: What a pair of a graph takes at most: in two rounds of Kruskal's filter and their pieces, or in two lists.
 _PAIR_BYTES = {"single": 48, "complete": 26}
+#: From so many points, in up to so many dimensions, Ward linkage is quickest on centroids.
+_CENTROID_POINTS, _CENTROID_AXES = 1500, 24
 _TREE_IS_QUICKER = "a k-d tree on one machine is quicker for points in so few dimensions"
 
 
@@ -230,13 +235,23 @@ def _of_graph(graph: Graph, method: str, like_scipy: bool, rank: Array, limit: f
     return merges
 
 
+def _suits_centroids(source: Source) -> TypeGuard[Measured]:
+    if not isinstance(source, Measured) or source.metric != EUCLIDEAN:
+        return False
+    return source.n >= _CENTROID_POINTS and source.rows.shape[1] <= _CENTROID_AXES
+
+
 def _averaging(data: Data, method: str, like_scipy: bool, rank: Array, runtime: Runtime) -> Merges:
     """Average, weighted and Ward, whose heights are sums of values rather than values."""
     if isinstance(data, Graph) and data.pair_count < data.n * (data.n - 1) // 2:
         raise InputError(f"{method} linkage needs a value for every pair; for a sparse graph use single or complete")
     if method == "ward" and data.similarity:
         raise InputError("ward linkage needs distances, not similarities")
-    merges = chain(_by_rows(exact_source(data, runtime), method, runtime), method, like_scipy, rank, np.inf, runtime)
+    source = exact_source(data, runtime)
+    if method == "ward" and _suits_centroids(source) and (found := ward_linkage(source.rows, rank, runtime)):
+        runtime.stay_local(_TREE_IS_QUICKER)
+        return found
+    merges = chain(_by_rows(source, method, runtime), method, like_scipy, rank, np.inf, runtime)
     level = merges.level
     if len(level) < data.n - 1 or (
         method == "ward" and np.count_nonzero(level < 1e-150) > np.count_nonzero(level == 0)

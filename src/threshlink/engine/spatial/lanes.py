@@ -103,6 +103,7 @@ for _function, _result, _emit in [
     (operator.add, _LANES, ir.IRBuilder.fadd),
     (operator.sub, _LANES, ir.IRBuilder.fsub),
     (operator.mul, _LANES, ir.IRBuilder.fmul),
+    (operator.truediv, _LANES, ir.IRBuilder.fdiv),
     (np.minimum, _LANES, _pick("<")),
     (np.maximum, _LANES, _pick(">")),
     (np.float_power, _LANES, lambda builder, a, b: _call(builder, "pow", a, b)),
