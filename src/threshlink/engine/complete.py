@@ -30,6 +30,8 @@ _MOST_EDGES = 0.05
 _STALLED = 0.85
 #: Up to this size, the levels between single objects are stored if they are dear to compute.
 _SMALL_MATRIX = 2**29
+#: The room for each cluster in which a stage in bands still gets enough edges.
+_BANDED_BYTES = 8000
 
 
 def _sampled(source: Source, top: float, most: float, runtime: Runtime) -> tuple[sample.Nearest, Array]:
@@ -128,9 +130,10 @@ def complete(source: Source, rank: Array, limit: float, runtime: Runtime) -> Mer
         return runtime.memory - _held(source, given)
 
     def stored_if_it_fits(contracted: Contracted) -> Source:
-        # Stored estimates stay, so they must leave room for the next ones.
-        fits = contracted.stored_bytes * (1.05 if contracted.slack is None else 1.4) <= room()
-        return contracted.store(runtime) if fits else contracted
+        # Stored estimates stay, so they must leave room for the next ones, or for a stage that takes those in bands.
+        size = contracted.stored_bytes
+        spare = 0.05 * size if contracted.slack is None else min(0.4 * size, _BANDED_BYTES * contracted.n)
+        return contracted.store(runtime) if size + spare <= room() else contracted
 
     if source.is_dear and limit == LAST_LEVEL:
         whole = Contracted(source, leaders, source.n)
