@@ -91,6 +91,8 @@ def _workloads():
         for method in "average", "weighted", "ward":
             name = f"hierarchy {method}, {N:,} {kind}"
             yield Workload(name, "fastcluster", 3, partial(_beside_fastcluster, kind, method))
+    name = f"hierarchy ward, {N:,} tied points"
+    yield Workload(name, "fastcluster", 3, partial(_beside_fastcluster, "tied points", "ward"))
     for n in 10, 100, 1000:
         for kind, method in ("matrix", "single"), ("tied matrix", "complete"), ("points", "ward"):
             yield Workload(f"hierarchy {method}, {n:,} {kind}", "SciPy", 1, partial(_beside_scipy, kind, method, n))

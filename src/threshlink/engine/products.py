@@ -3,6 +3,7 @@
 import math
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 import numpy as np
 
@@ -44,26 +45,37 @@ class Products(Derived):
         margin = rounding * lengths + underflow
         self._terms[:, -2], self.slack = lengths - margin, 2 * margin
         self.bytes = self._terms.nbytes
+        # Dask's workers give freed memory back at once, and would fault it in again for each job.
+        self._spare: list[list[Array]] = []
 
     @staticmethod
     def suits(source: Measured) -> bool:
         return isinstance(source.metric, Squares) and source.rows.shape[1] < 100_000
 
-    def block(self, rows: Array, columns: Array) -> Array:
-        return next(self.blocks(rows, [columns]))
-
-    def blocks(self, rows: Array, strips: Iterable[Array]) -> Iterator[Array]:
-        left, right = self._terms.take(rows, axis=0), None
+    def _as_left(self, rows: Array, out: Array | None = None) -> Array:
+        left = self._terms.take(rows, 0, out, "clip")
         left[:, :-2] *= -2
         left[:, -1], left[:, -2] = left[:, -2], 1
+        return left
+
+    def block(self, rows: Array, columns: Array) -> Array:
+        return self._as_left(rows) @ self._terms.take(columns, 0).T
+
+    def blocks(self, rows: Array, strips: Iterable[Array]) -> Iterator[Array]:
+        terms = self._terms.shape[1]
+        try:
+            room = self._spare.pop()
+        except IndexError:
+            height, width = min(self.height, self.n), min(self.width, self.n)
+            room = [np.empty(shape, self.dtype) for shape in ((height, terms), (width, terms), height * width)]
+        left = self._as_left(rows, room[0][: len(rows)])
         for columns in strips:
-            if right is None:  # Dask's workers give freed memory back at once, and would fault it in for each tile
-                right, out = (
-                    np.empty((len(columns), left.shape[1]), self.dtype),
-                    np.empty(len(rows) * len(columns), self.dtype),
-                )
-            terms = self._terms.take(columns, 0, right[: len(columns)], "clip")
-            yield np.matmul(left, terms.T, out[: len(rows) * len(columns)].reshape(len(rows), -1))
+            right = self._terms.take(columns, 0, room[1][: len(columns)], "clip")
+            yield np.matmul(left, right.T, room[2][: len(rows) * len(columns)].reshape(len(rows), -1))
+        self._spare.append(room)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_spare": []}
 
     def exact(self, u: Array, v: Array, estimates: Array) -> Array:
         return self.parent.exact(u, v, estimates)

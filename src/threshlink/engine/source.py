@@ -87,7 +87,7 @@ class Source:
         raise NotImplementedError
 
     def blocks(self, rows: Array, strips: Iterable[Array]) -> Iterator[Array]:
-        """`block` for each of some sets of columns, the largest first. A block is valid only until the next."""
+        """`block` for each of some sets of columns, none larger than a tile. A block is valid only until the next."""
         return (self.block(rows, columns) for columns in strips)
 
     def tiles(self, job: Job) -> Iterator[Tile]:
