@@ -147,14 +147,19 @@ def scan(
 
 
 def at_most(parts: Iterator[Edges], most: float) -> Edges | None:
-    """All the edges, or None as soon as there are too many."""
-    found, count = [], 0
+    """All the edges, or None as soon as there are too many.
+
+    They go straight into one place, since the threads' heaps would keep the memory of pieces that had piled up.
+    """
+    room = np.empty((2, max(0, int(most))))  # pages that are never written take no memory
+    found, count = Edges._make([*np.split(room[0].view(np.int32), 2), room[1]]), 0
     for part in parts:
-        count += len(part.u)
-        if count > most:
+        if count + len(part.u) > most:
             return None
-        found.append(part)
-    return join(NO_EDGES, found)
+        for whole, column in zip(found, part, strict=True):
+            whole[count : count + len(column)] = column
+        count += len(part.u)
+    return take(found, slice(count))
 
 
 def pairs_within(source: Source, level: float, runtime: Runtime) -> Edges:
