@@ -57,13 +57,13 @@ def _private_memory():
 
 
 def _with_peak(job):
-    """The job's result, and the most memory that it added, sampled every 10 ms."""
+    """The job's result, and the most memory that it added, sampled less often as it goes on so as not to slow it."""
     before = peak = _private_memory()
-    finished = threading.Event()
+    finished, start = threading.Event(), time.perf_counter()
 
     def watch():
         nonlocal peak
-        while not finished.wait(0.01):
+        while not finished.wait(min(0.2, max(0.01, (time.perf_counter() - start) / 100))):
             peak = max(peak, _private_memory())
 
     watcher = threading.Thread(target=watch)
