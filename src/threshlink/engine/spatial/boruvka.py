@@ -13,13 +13,13 @@ from ..arrays import Array, Edges, Merges, join, take
 from ..intrinsics import highest_bit
 from ..jit import bare_kernel, helper
 from ..kruskal import find_root
-from ..runtime import Runtime, spans
+from ..runtime import Runtime
 from .build import build_tree
 from .foreign import foreign_edges, mark
-from .lanes import WIDTH, aligned
+from .lanes import aligned
 from .neighbours import nearest_edges
 from .totals import comes_first, finish_all, reach, total_within
-from .tree import Tree
+from .tree import Tree, leaf_runs
 
 _NONE = np.iinfo(np.int64).max
 #: The least and the most slots of a piece, times the number of axes: the more of those, the longer a search takes.
@@ -140,10 +140,9 @@ def _thin_edges(forest: _Forest, edges: Edges, table: Array) -> int:
 
 def _pieces(tree: Tree, runtime: Runtime, scale: int = 1) -> list[slice]:
     """Runs of whole leaves, several for each thread."""
-    axes, slots = tree.columns.shape
     least, most = (scale * cells for cells in _CELLS_PER_PIECE)
-    cells = min(max(least, tree.columns.size // (4 * runtime.threads)), most if axes < 8 else least)
-    return spans(slots, max(1, cells // (axes * WIDTH)) * WIDTH)
+    cells = min(max(least, tree.columns.size // (4 * runtime.threads)), most if len(tree.columns) < 8 else least)
+    return leaf_runs(tree, cells)
 
 
 def _grow_piece(

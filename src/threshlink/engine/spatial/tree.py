@@ -14,7 +14,8 @@ import numpy as np
 from ..arrays import Array
 from ..intrinsics import highest_bit
 from ..jit import helper
-from .lanes import load, spread
+from ..runtime import spans
+from .lanes import WIDTH, load, spread
 
 #: Enough for a search's stack: two nodes for each level.
 DEPTH = 64
@@ -29,6 +30,12 @@ class Tree(NamedTuple):
     axes: Array
     #: For each slot, the row that it came from.
     rows: Array
+
+
+def leaf_runs(tree: Tree, cells: int) -> list[slice]:
+    """Runs of whole leaves, each of about so many slots times axes."""
+    axes, slots = tree.columns.shape
+    return spans(slots, max(1, cells // (axes * WIDTH)) * WIDTH)
 
 
 @helper

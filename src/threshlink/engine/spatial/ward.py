@@ -11,11 +11,11 @@ import numpy as np
 from ..arrays import NO_EDGES, Array, Edges, Merges, inverse, join
 from ..jit import bare_kernel
 from ..metrics import ROOT, Squares
-from ..runtime import Runtime, spans
+from ..runtime import Runtime
 from .build import build_tree
 from .foreign import Marks, mark
 from .lanes import WIDTH, aligned, bits, load, only, spread, store, where
-from .tree import DEPTH, Tree, leaf_of, node_of, push_children, start_search, totals_to_box, totals_to_point
+from .tree import DEPTH, Tree, leaf_of, leaf_runs, node_of, push_children, start_search, totals_to_box, totals_to_point
 
 EUCLIDEAN = Squares(ROOT, 1.0)
 #: Levels that differ by less than this share of their size count as tied: from one cluster, and of two merges.
@@ -64,8 +64,7 @@ def _nearest(centroids: Array, size: Array, runtime: Runtime) -> tuple[Array, ..
     def search(piece: slice) -> None:
         _search(EUCLIDEAN, tree, sizes, piece.start, piece.stop, found, np.empty(DEPTH, np.int64))
 
-    pieces = spans(len(tree.rows), max(1, _CELLS_PER_PIECE // (WIDTH * len(tree.columns))) * WIDTH)
-    runtime.map(search, pieces, f"Merging {count:,} clusters")
+    runtime.map(search, leaf_runs(tree, _CELLS_PER_PIECE), f"Merging {count:,} clusters")
     return tree.rows[:count], found[0, :count].astype(np.int32), *np.sqrt(2 * found[1:, :count])
 
 
@@ -84,8 +83,10 @@ def ward_linkage(rows: Array, rank: Array, runtime: Runtime) -> Merges | None:
     found, searches = [], _MOST_SEARCHES * n
     while len(size) > 1:
         searches -= len(size) + _ROUND
+        if searches < 0:
+            return None
         order, partner, best, second = _nearest(centroids, size, runtime)
-        if searches < 0 or not 1e-140 < best.min() <= best.max() < 1e140:
+        if not 1e-140 < best.min() <= best.max() < 1e140:
             return None
         centroids, remainders, size, first = (part.take(order, axis=0) for part in (centroids, remainders, size, first))
         mutual = partner[partner] == np.arange(len(size))
