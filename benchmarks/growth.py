@@ -12,7 +12,6 @@ from matplotlib.figure import Figure
 from scipy.cluster import hierarchy
 
 import threshlink as tl
-import threshlink.routes  # or else small jobs would run in plain Python
 
 SIZES = [10, 30, 100, 300, 1000, 3000, 10_000, 30_000, 100_000, 300_000, 1_000_000]
 #: Each panel's input and its largest size.

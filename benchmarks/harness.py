@@ -14,6 +14,8 @@ from typing import Any
 
 import psutil
 
+import threshlink.routes  # noqa: F401  (or else small jobs would run in plain Python)
+
 #: What is timed. A context manager gives it, if something must be set up around it.
 Job = Callable[[], Any] | AbstractContextManager
 

@@ -25,7 +25,6 @@ def duration(seconds):
 
 def run(name, alone):
     load = workloads()[name]
-    importlib.import_module("threshlink.routes")  # or else small jobs would run in plain Python
     with tempfile.TemporaryDirectory() as folder:
         race = load.prepare(Path(folder))
         ours, our_time, our_peak = measure(race.ours)
