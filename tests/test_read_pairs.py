@@ -216,3 +216,18 @@ def test_a_forked_child_does_not_hang(tmp_path):
     child.start()
     child.join(60)
     assert child.exitcode == 0
+
+
+@pytest.mark.parametrize(
+    ("first", "rest"), [("SNP distances 2024", "a b 1\nb c 2\n"), ("Results week 12", "s1 s2 1\ns2 s3 2\n")]
+)
+def test_a_title_that_looks_like_a_pair_is_refused_unless_a_header_settles_it(tmp_path, first, rest):
+    assert "line 1 could be a title or a pair" in refusal(tmp_path, f"{first}\n{rest}")
+    assert tl.read(written(tmp_path, f"a b value\n{first}\n{rest}")).pair_count == 3
+
+
+@pytest.mark.parametrize(
+    ("first", "count"), [("# pairs 2024", 2), ("x y 12", 3), ("a c 2024", 3), ("x y 2024.5", 3), ("x1 y1 2024", 3)]
+)
+def test_a_first_row_that_is_plainly_a_comment_or_a_pair(tmp_path, first, count):
+    assert tl.read(written(tmp_path, f"{first}\na b 1\nb c 2\n")).pair_count == count

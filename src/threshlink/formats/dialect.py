@@ -3,7 +3,7 @@
 import csv
 import re
 from collections.abc import Iterable, Sequence
-from itertools import islice, pairwise
+from itertools import chain, islice, pairwise
 from typing import NamedTuple
 
 from ..errors import InputError
@@ -120,7 +120,12 @@ def _is_above_table(rows: list[Row], lengths: list[int], width: int, separator: 
         return True
     if separator == " " and len(cells) > 2 and all(map(is_word, cells[:-1])) and is_number(cells[-1]):
         # Such as "Results of week 12", unless it could be a header.
-        unlike = is_count(below) or abs(lengths[0] - width) > 1
+        unlike = is_count(below) or abs(lengths[0] - width) > 1 or cells[0] == "#"
+        if not unlike and lengths[0] == width == 3 and _is_odd_pair(cells, rows[1:]):
+            raise InputError(
+                f"line {last_line} could be a title or a pair; delete it if it is a title, "
+                "or else put a header such as 'a b value' above it"
+            )
         return unlike and {row.cells[0] for row in rows[1:]}.isdisjoint(cells[:-1])
     if _is_lower_triangle(lengths):
         # A title above a lower triangle looks like its first row, but the zeros of a diagonal give it away.
@@ -148,6 +153,17 @@ def _is_above_table(rows: list[Row], lengths: list[int], width: int, separator: 
     if cells[0].startswith("#") or separator == " ":
         return gap > 1 or (_wordy(below) and not _wordy(rows[-1]))
     return _wordy(below) and (filled_below > filled + 1 or (filled_below > filled and below.line > last_line + 1))
+
+
+def _is_odd_pair(cells: list[str], below: list[Row]) -> bool:
+    """Whether a row reads like "SNP distances 2024": two plain words that no other row has, and a whole number.
+
+    Where other rows have plain words for names too, only a year is odd.
+    """
+    pairs = [row.cells[:2] for row in below]
+    if not ("".join(cells[:2]).isalpha() and cells[2].isdecimal() and set(cells[:2]).isdisjoint(chain(*pairs))):
+        return False
+    return bool(re.fullmatch(r"(19|20)\d\d", cells[2])) or not any("".join(pair).isalpha() for pair in pairs)
 
 
 def _wordy(row: Row) -> bool:
