@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tracemalloc
 import unicodedata
+import zipfile
 from unittest import mock
 
 import numpy as np
@@ -20,6 +21,7 @@ from hypothesis import strategies as st
 
 import threshlink as tl
 from threshlink.engine.runtime import Runtime
+from threshlink.formats import workbook
 from threshlink.formats.condensing import Grid, read_grid
 from threshlink.formats.request import Request
 from threshlink.formats.text import Text
@@ -141,6 +143,32 @@ def test_an_absurd_size_is_refused_without_taking_memory(tmp_path, message):
         assert tracemalloc.get_traced_memory()[1] < 100e6
     finally:
         tracemalloc.stop()
+
+
+def test_a_workbook_that_hides_its_size_does_not_end_the_process(tmp_path):
+    with zipfile.ZipFile(io.BytesIO(far_corner())) as honest, zipfile.ZipFile(buffer := io.BytesIO(), "w") as book:
+        for name in honest.namelist():
+            book.writestr(name, re.sub(rb"<dimension[^>]*>", b"", honest.read(name)))
+    assert "a cell lies so far out" in refusal(tmp_path, buffer.getvalue())
+
+
+def test_a_workbook_whose_reading_never_ends_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(workbook, "_TRIAL", "while True: pass")
+    monkeypatch.setattr(workbook, "_TRIAL_SECONDS", 0.1)
+    assert "it is damaged" in refusal(tmp_path, binary_samples()[1])
+
+
+def test_a_wrong_byte_anywhere_in_a_parquet_file_gives_data_or_our_own_error(tmp_path):
+    """One of these makes a run of values claim an absurd length."""
+    frame = pl.DataFrame({"name": list("abcdefghijkl"), "x": [1, 2] * 6, "e": [[0.5, 1.0]] * 12})
+    frame.write_parquet(buffer := io.BytesIO(), compression="uncompressed", statistics=False)
+    content, refused = buffer.getvalue(), 0
+    for at in range(4, len(content) - 8):
+        try:
+            assert tl.read(written(tmp_path, content[:at] + b"\1" + content[at + 1 :])).n >= 1
+        except tl.InputError:
+            refused += 1
+    assert refused > 100
 
 
 def binary_samples():

@@ -98,7 +98,7 @@ class Framed(Batch):
     def _numbers(self, columns: Sequence[int]) -> Array:
         chosen = self.frame[list(map(str, columns))]
         if all(dtype.is_numeric() or dtype == pl.Boolean for dtype in set(chosen.dtypes)):
-            return chosen.cast({pl.Decimal: pl.Float64, pl.Boolean: pl.UInt8, pl.Int128: pl.Float64}).to_numpy()
+            return chosen.cast({pl.Decimal: pl.Float64, pl.Boolean: pl.UInt8}).to_numpy()
         cells, rows = pl.concat(map(self._column, columns)), len(self)
         values = numbers(cells, self.decimal_comma, lambda at: self.place(at % rows, columns[at // rows]))
         return values.reshape(len(columns), rows).T

@@ -12,7 +12,6 @@ from ..engine.runtime import Runtime
 from ..errors import InputError
 from ..forks import need_polars_threads
 from .delimited import Delimited
-from .parquet import Parquet
 from .request import Request
 from .sheet import Sheet
 from .source import Source, opened
@@ -32,6 +31,8 @@ def open_sheet(source: Source, request: Request, header: bool = False) -> Sheet:
     elif request.sheet is not None:
         raise InputError("sheet=... applies only to a workbook")
     elif source.container == "parquet":
+        from .parquet import Parquet  # which imports PyArrow
+
         return Parquet(path)
     elif source.container != "text":
         raise InputError("this is not a table; give CSV, TSV, xlsx or Parquet")
