@@ -4,7 +4,7 @@ import numpy as np
 
 from .arrays import NO_EDGES, Array, Edges, join, take
 from .jit import bare_kernel, helper
-from .numbering import merge_order
+from .numbering import is_in_order, merge_order
 from .runtime import Runtime, spans
 from .source import read_only
 
@@ -22,7 +22,7 @@ def find_root(parent: Array, member: int) -> int:
 
 
 @bare_kernel
-def _unite(u: Array, v: Array, parent: Array, used: Array) -> None:
+def unite(u: Array, v: Array, parent: Array, used: Array) -> None:
     """Mark the edges that join two components, and leave every object pointing at its root."""
     for edge in range(len(u)):
         a, b = find_root(parent, u[edge]), find_root(parent, v[edge])
@@ -47,13 +47,16 @@ def _select(edges: Edges, root: Array, rank: Array, pivot: tuple[float, int], ou
     return count
 
 
-def _crossing(edges: Edges, root: Array, rank: Array, pivot: tuple[float, int], runtime: Runtime) -> Edges:
+def _crossing(
+    edges: Edges, root: Array, rank: Array, pivot: tuple[float, int], runtime: Runtime, overwrite: bool = False
+) -> Edges:
     def work(part: slice) -> Edges:
         given = Edges(*map(read_only, take(edges, part)))
-        out = Edges(*map(np.empty_like, given))
+        out = take(edges, part) if overwrite else Edges(*map(np.empty_like, given))
         return take(out, slice(_select(given, root, rank, pivot, out)))
 
-    return join(NO_EDGES, runtime.each(work, spans(len(edges.u), _JOB_EDGES), "Filtering edges"))
+    first, *others = runtime.each(work, spans(len(edges.u), _JOB_EDGES), "Filtering edges")
+    return join(first, others) if others else first
 
 
 def _pivot(edges: Edges, rank: Array, wanted: int) -> tuple[float, int]:
@@ -68,12 +71,12 @@ def spanning_forest(edges: Edges, rank: Array, runtime: Runtime) -> Edges:
     n = len(rank)
     parent, found, wanted = np.arange(n, dtype=np.int32), [], 3 * n + 1000
     while len(edges.u):
-        is_last = len(edges.u) <= 1.5 * wanted
+        is_sorted = is_in_order(*edges, rank)
+        is_last = is_sorted or len(edges.u) <= 1.5 * wanted
         light = edges if is_last else _crossing(edges, parent, rank, _pivot(edges, rank, wanted), runtime)
-        order = merge_order(*light, rank)
-        used = np.empty(len(order), np.bool_)
-        _unite(light.u[order], light.v[order], parent, used)
-        found.append(take(light, order[used]))
-        edges = NO_EDGES if is_last else _crossing(edges, parent, rank, _EVERYTHING, runtime)
+        light = light if is_sorted else take(light, merge_order(*light, rank))
+        unite(light.u, light.v, parent, used := np.empty(len(light.u), np.bool_))
+        found.append(take(light, used.nonzero()[0]))
+        edges = NO_EDGES if is_last else _crossing(edges, parent, rank, _EVERYTHING, runtime, len(found) > 1)
         wanted += wanted // 2
     return join(NO_EDGES, found)

@@ -15,6 +15,8 @@ def merge_order(a: Array, b: Array, level: Array, rank: Array) -> Array:
         order = level.argsort(kind="stable")
         _settle_ties(order, a, b, level, rank)
         return order
+    if is_in_order(a, b, level, rank):
+        return np.arange(len(level))
     # Sorting values is several times faster than argsort, so each level gives its last bits to its own position.
     position_bits = (1 << len(level).bit_length()) - 1
     bits = (level + 0.0).view(np.int64)
@@ -24,14 +26,43 @@ def merge_order(a: Array, b: Array, level: Array, rank: Array) -> Array:
     close = (keys[1:] ^ keys[:-1]).view(np.uint64) <= position_bits
     unsettled = np.flatnonzero(np.append(close, False) | np.append(False, close))
     tied = order[unsettled]
-    if ((levels := level[tied])[1:] < levels[:-1]).any():
-        tied = tied[levels.argsort()]
-        levels = level[tied]
-    first, second, n = rank[a[tied]].astype(np.int64), rank[b[tied]], len(rank)
-    pairs, runs = np.minimum(first, second) * n + np.maximum(first, second), np.cumsum(levels != np.roll(levels, 1))
-    fits = len(tied) and (int(runs[-1]) + 1) * n * n < 2**63
-    order[unsettled] = tied[(runs * n * n + pairs).argsort() if fits else np.lexsort((pairs, runs))]
+    a, b, levels = a[tied], b[tied], level[tied]
+    if is_in_order(a, b, levels, rank):
+        return order
+    first, second, places = rank[a], rank[b], np.arange(len(tied), dtype=np.int32)
+    by_level = levels.argsort() if (levels[1:] < levels[:-1]).any() else slice(None)
+    runs, levels = np.zeros_like(places), levels[by_level]
+    runs[by_level] = np.cumsum(np.append(False, levels[1:] != levels[:-1]), dtype=np.int32)
+    for digits in np.maximum(first, second), np.minimum(first, second), runs:
+        _count_out(places, digits, np.zeros(digits.max() + 2, np.int32), places := np.empty_like(places))
+    order[unsettled] = tied[places]
     return order
+
+
+@plain_or_compiled
+def _count_out(places: Array, digits: Array, starts: Array, result: Array) -> None:
+    """A stable counting sort of places by their digits. The starts must be zero."""
+    for digit in digits:
+        starts[digit + 1] += 1
+    for digit in range(1, len(starts)):
+        starts[digit] += starts[digit - 1]
+    for place in places:
+        digit = np.uint64(digits[place])
+        result[starts[digit]] = place
+        starts[digit] += 1
+
+
+@plain_or_compiled
+def is_in_order(a: Array, b: Array, level: Array, rank: Array) -> bool:
+    """Whether the merges are in `merge_order` as they stand."""
+    before = -np.inf, 0
+    for at in range(len(level)):
+        one, other = rank[a[at]], rank[b[at]]
+        key = level[at], np.int64(min(one, other)) << 32 | max(one, other)
+        if key < before:
+            return False
+        before = key
+    return True
 
 
 @plain_or_compiled

@@ -23,7 +23,8 @@ class Bounds(NamedTuple):
     """A pair is collected if it is within the bound of either object, or the bound between their two groups.
 
     A bound is a value and a rank. A pair at exactly that value is within it if its lower rank is at most that rank.
-    The bound between two groups is entry ``bridge[g, h]`` of ``bridge_value`` and ``bridge_rank``.
+    The bound between two groups is entry ``bridge[g, h]`` of ``bridge_rank`` and of ``bridge_value``, whose second
+    column holds the number just below.
     """
 
     value: Array
@@ -38,7 +39,7 @@ class Bounds(NamedTuple):
     def plain(cls, value: Array) -> "Bounds":
         """Just one inclusive value for each object."""
         zeros = np.zeros(len(value), np.int32)
-        return cls(value, zeros, zeros, zeros, np.zeros((1, 1), np.int16), np.array([-np.inf]), zeros[:1])
+        return cls(value, zeros, zeros, zeros, np.zeros((1, 1), np.int16), np.full((1, 2), -np.inf), zeros[:1])
 
 
 @helper
@@ -47,8 +48,16 @@ def _is_within(value: float, rank: int, bound: float, bound_rank: int) -> bool:
 
 
 @helper
-def _column_bounds(bounds: Bounds, group: int, start: int, column_value: Array, column_rank: Array) -> None:
-    """The later of each column's own bound and the one between its group and the given one."""
+def _column_bounds(bounds: Bounds, rows: Array, start: int, column_value: Array, column_rank: Array) -> None:
+    """The later of each column's own bound and the one between its group and that of the first rows.
+
+    Where no rank would let a tie through, the value goes down a step. That keeps wide ties off the slow path.
+    """
+    group, lowest, rank_of = bounds.group[rows[0]], ANY_RANK, bounds.rank[start:]
+    for row in rows:
+        if bounds.group[row] != group:
+            break
+        lowest = min(lowest, bounds.rank[row])
     own, tie_rank, groups, bridges = (
         bounds.value[start:],
         bounds.tie_rank[start:],
@@ -57,7 +66,8 @@ def _column_bounds(bounds: Bounds, group: int, start: int, column_value: Array, 
     )
     for at in range(len(column_value)):
         bridge = np.uint64(bridges[np.uint64(groups[at])])
-        value, rank = bounds.bridge_value[bridge], bounds.bridge_rank[bridge]
+        is_closed = np.int32(min(lowest, rank_of[at]) > bounds.bridge_rank[bridge])
+        value, rank = bounds.bridge_value[bridge, is_closed], bounds.bridge_rank[bridge] | is_closed * ANY_RANK
         is_own = _is_within(value, rank, own[at], tie_rank[at])
         column_value[at], column_rank[at] = greater(own[at], value), rank + is_own * (tie_rank[at] - rank)
 
@@ -79,7 +89,7 @@ def _scan(
         row, offset = rows[r], offsets[r] + start
         if bounds.group[row] != group:
             group = bounds.group[row]
-            _column_bounds(bounds, group, start, column_value, column_rank)
+            _column_bounds(bounds, rows[r:], start, column_value, column_rank)
         row_value, row_tie_rank, row_rank = bounds.value[row], bounds.tie_rank[row], bounds.rank[row]
         for base in range(max(0, row + 1 - start), stop - start, LANES):
             if base + LANES <= stop - start:

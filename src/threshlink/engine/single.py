@@ -62,6 +62,7 @@ def _bounds(source: Source, rank: Array, limit: float, runtime: Runtime) -> tupl
     for values, ranks in (near.value, tie_rank), (bridge_value, bridge_rank):
         ranks[values > top] = ANY_RANK
         np.minimum(values, top, out=values)
+    bridge_value = np.column_stack([bridge_value, np.nextafter(bridge_value, -np.inf)])
     bounds = Bounds(near.value, tie_rank, rank.copy(), place[near.landmark], bridge, bridge_value, bridge_rank)
     return source, bounds, near.hits.sum() * n / len(landmarks) / 2
 

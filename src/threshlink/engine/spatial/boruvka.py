@@ -9,15 +9,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, Edges, Merges, join, take
+from ..arrays import Array, Edges, Merges, inverse, join, take
 from ..intrinsics import highest_bit
 from ..jit import bare_kernel, helper
-from ..kruskal import find_root
+from ..kruskal import find_root, unite
+from ..numbering import merge_order
 from ..runtime import Runtime
 from .build import build_tree
 from .foreign import foreign_edges, mark
 from .lanes import aligned
-from .neighbours import nearest_edges
+from .lattice import first_merges
+from .neighbours import blank_edges, nearest_edges
 from .totals import comes_first, finish_all, reach, total_within
 from .tree import Tree, leaf_runs
 
@@ -29,6 +31,8 @@ _STALLED = 0.6
 #: A component of more than so many times the mean size does not search.
 _LARGE = 3
 _THINNING_ROWS = 8192
+#: A lattice's first merges stand in for the pieces if they are this share of all.
+_SETTLED = 0.8
 
 
 class _Forest(NamedTuple):
@@ -180,18 +184,30 @@ def _grow_pieces(
     return join(thinned[0], thinned[1:]), np.concatenate(roots)
 
 
+def _adopt(first: Edges, tree: Tree, forest: _Forest, floor: Array) -> tuple[Edges, Array]:
+    """Start from some merges of rows, in place of growing pieces."""
+    slot, label = inverse(tree.rows), forest.label
+    unite(slot[first.u], slot[first.v], label.view(np.int32), np.empty(len(first.u), np.bool_))
+    forest.size[:], forest.total[:], floor[:] = np.bincount(label, minlength=len(label)), -1, 0
+    floor[np.isnan(tree.columns[0])] = np.inf
+    return blank_edges(0), np.flatnonzero(forest.size).astype(np.uint32)
+
+
 def _join_components(
-    metric: Any, tree: Tree, forest: _Forest, floor: Array, most: float, n: int, runtime: Runtime
+    metric: Any, tree: Tree, forest: _Forest, first: Edges | None, most: float, n: int, runtime: Runtime
 ) -> None:
-    """Grow the pieces, and then let the components that remain search the tree until none finds an edge."""
-    slots = len(tree.rows)
-    edges, roots = _grow_pieces(metric, tree, forest, floor, most, runtime)
+    """Make the first components, and then let them search the tree until none finds an edge."""
+    floor = aligned(slots := len(tree.rows))
+    if first is None:
+        edges, roots = _grow_pieces(metric, tree, forest, floor, most, runtime)
+    else:
+        edges, roots = _adopt(first, tree, forest, floor)
     bound, ranks = np.full(slots, -1.0), mark(forest.rank.view(np.uint32))
     roots = roots[roots < n]  # the other slots fill up the last leaf
     pieces = _pieces(tree, runtime, 4)  # most leaves have nothing to search
 
     def search(piece: slice) -> Edges:
-        return foreign_edges(metric, tree, labels, ranks, piece, floor, bound)
+        return foreign_edges(metric, tree, marks, ranks, piece, floor, bound)
 
     while len(roots) > 1:
         edges = take(edges, slice(_choose_edges(metric, forest, edges, roots, 0, slots)))
@@ -202,7 +218,7 @@ def _join_components(
         listed = np.append(edges.level, most)[forest.best[roots]]
         bound[roots] = np.where(waits, -1.0, np.minimum(reach.py_func(np.minimum(listed, 1e308)), most))
         forest.sure_below[roots] = np.where(waits, -1.0, np.inf)
-        labels = mark(forest.label)
+        marks = mark(forest.label)
         edges = join(edges, runtime.map(search, pieces, "Joining components"))
         edges = take(edges, slice(_choose_edges(metric, forest, edges, roots, 0, slots)))
         roots = roots[waits | (forest.best[roots] >= 0)]  # the others have nothing within the limit
@@ -218,6 +234,11 @@ def single_bytes(rows: Array) -> int:
 def single_linkage(rows: Array, metric: Any, rank: Array, limit: float, runtime: Runtime) -> Merges:
     """The merges of distinct rows, up to the level ``limit``."""
     runtime.need(single_bytes(rows), f"single linkage of {len(rows):,} points")
+    first = first_merges(rows, metric, rank, limit, runtime)
+    if first and len(first.u) == len(rows) - 1:
+        return Merges.uncontested(first)
+    if first and len(first.u) < _SETTLED * len(rows):
+        first = None
     tree = build_tree(rows, runtime)
     slots = len(tree.rows)
     forest = _Forest(
@@ -230,8 +251,8 @@ def single_linkage(rows: Array, metric: Any, rank: Array, limit: float, runtime:
         v=np.empty(slots, np.int32),
         total=np.empty(slots),
     )
-    _join_components(metric, tree, forest, aligned(slots), total_within(metric, limit), len(rows), runtime)
+    _join_components(metric, tree, forest, first, total_within(metric, limit), len(rows), runtime)
     ended = forest.total >= 0
     merges = Edges(tree.rows[forest.u[ended]], tree.rows[forest.v[ended]], forest.total[ended])
     finish_all(metric, merges.level)
-    return Merges.uncontested(merges)
+    return Merges.uncontested(join(first, [take(merges, merge_order(*merges, rank))]) if first else merges)

@@ -59,7 +59,7 @@ def _search_leaf(metric: Any, tree: Tree, own: int, field: int, nearest: Array, 
     height = start_search(stack, node_of(own // WIDTH, leaves))
     while height:
         height -= 1
-        node, bound = stack[np.uint64(height)], load(bounds, 0)
+        node, bound = stack[np.uint64(height)], with_low_bits(load(bounds, 0), field, 0)  # a tie cannot lower a floor
         lanes = bits(totals_to_box(metric, columns, own, tree.boxes, node) < bound)
         if not lanes:
             continue

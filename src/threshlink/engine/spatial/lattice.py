@@ -1,0 +1,118 @@
+"""Single linkage on a lattice, such as pixels, voxels or a mesh of parameters, where a search would drown in ties.
+
+Each axis takes few values, so a table can hold all the cells. It finds the pairs that are one step apart along one
+axis, with no search. Up to the least level of any other pair, those are the whole threshold graph. If every cell is
+filled, any other pair is farther than each step of a path between the two, so the steps decide all merges.
+"""
+
+import math
+
+import numpy as np
+
+from ..arrays import Array, Edges, inverse, take
+from ..jit import bare_kernel
+from ..kruskal import spanning_forest
+from ..metrics import Spatial
+from ..runtime import Runtime
+from .totals import finish_all
+
+_MOST_CELLS_PER_POINT, _MOST_CELLS = 20, 2**29
+_SAMPLE, _ONE_THREAD = 64, 50_000
+#: A level that exceeds another by this factor does so whatever the rounding.
+_SURELY = 1 + 1e-9
+
+
+@bare_kernel
+def _find_places(column: Array, values: Array, places: Array) -> None:
+    """Where each coordinate is among the sorted values."""
+    for row in range(len(column)):
+        x, low, count = column[row], np.uint64(0), np.uint64(len(values))
+        while count > 1:
+            half = count >> np.uint64(1)
+            low += half * np.uint64(values[low + half] <= x)
+            count -= half
+        places[row] = low
+
+
+@bare_kernel
+def _list_steps(places: Array, strides: Array, kinds: Array, table: Array, cells: Array, edges: Edges) -> int:
+    """List the adjacent pairs in order, by their ranks, and return how many there are.
+
+    ``kinds[axis, place]`` stands for the level of the step up to that place, and is negative if that is not wanted.
+    """
+    for rank in range(len(cells)):
+        table[cells[rank]] = rank
+    count = 0
+    for rank in range(len(cells)):
+        first = count
+        for axis in range(len(strides)):
+            for side in range(2):
+                kind = kinds[axis, places[axis, rank] + np.uint32(side)]
+                other = table[np.uint64(cells[rank] + (2 * side - 1) * strides[axis] * (kind >= 0))]
+                edges.v[np.uint64(count)], edges.level[np.uint64(count)] = other, kind
+                count += other > rank
+        for end in range(np.uint64(first), np.uint64(count)):
+            at, other, kind = end, edges.v[end], edges.level[end]
+            while at > first and edges.v[at - np.uint64(1)] > other:
+                edges.v[at], edges.level[at] = edges.v[at - np.uint64(1)], edges.level[at - np.uint64(1)]
+                at -= np.uint64(1)
+            edges.u[end], edges.v[at], edges.level[at] = rank, other, kind
+    return count
+
+
+def _levels(metric: Spatial, *gaps: Array) -> Array:
+    """The levels between points that differ by these gaps, along one axis for each."""
+    totals = np.zeros(len(gaps[0]))
+    for gap in gaps:
+        totals = metric.add(totals, gap, 0.0)
+    finish_all(metric, totals)
+    return totals
+
+
+def _sure_below(metric: Spatial, values: list[Array], is_full: bool) -> float:
+    """The level below which the steps alone decide the merges."""
+    gaps = [np.diff(axis) for axis in values if len(axis) > 1]
+    least, most = np.sort([gap.min() for gap in gaps]), np.array([max(gap.max() for gap in gaps)])
+    past_most = np.append(_levels(metric, most, least[:1]), _levels(metric, most + least[0])).min()
+    if is_full and past_most > _SURELY * _levels(metric, most)[0]:
+        return math.inf
+    skips = _levels(metric, np.concatenate([axis[2:] - axis[:-2] for axis in values]))
+    diagonals = [_levels(metric, least[:1], least[1:2])] if len(gaps) > 1 else []
+    return np.concatenate([skips, *diagonals]).min(initial=math.inf)
+
+
+def _may_fit(rows: Array, most: int) -> bool:
+    """Whether some rows take few enough values. It looks at more rows only while the answer is yes."""
+    for size in _SAMPLE, 2 * math.isqrt(most):
+        sample = np.sort(rows[:: -(-len(rows) // size)], axis=0)
+        if math.prod(((sample[1:] != sample[:-1]).sum(axis=0) + 1).tolist()) > most:
+            return False
+    return True
+
+
+def first_merges(rows: Array, metric: Spatial, rank: Array, limit: float, runtime: Runtime) -> Edges | None:
+    """If distinct rows fill much of a lattice: the merges that its steps decide, in order."""
+    n, axes = rows.shape
+    most = min(_MOST_CELLS_PER_POINT * n, _MOST_CELLS)
+    if axes == 1 or not _may_fit(rows, most):
+        return None
+    objects, places = inverse(rank), np.empty((axes, n), np.uint32)
+
+    def measure(axis: int) -> Array:
+        column = rows[:, axis][objects]
+        _find_places(column, values := np.unique(column), places[axis])
+        return values
+
+    values = runtime.map(measure, range(axes), "Finding the lattice") if n > _ONE_THREAD else [*map(measure, range(axes))]
+    if (size := math.prod(map(len, values))) > most:
+        return None
+    steps = [_levels(metric, np.diff(axis)) for axis in values]
+    levels, sure_below = np.unique(np.concatenate(steps)), _sure_below(metric, values, size == n)
+    kinds = np.full((axes, max(map(len, values)) + 1), -1.0)
+    for row, step in zip(kinds, steps, strict=True):
+        row[1 : len(step) + 1] = np.where((step < sure_below) & (step <= limit), levels.searchsorted(step), -1)
+    strides = np.cumprod([1, *map(len, values[:-1])]).astype(np.uint32)
+    edges = Edges(*np.empty((2, axes * n + 1), np.int32), np.empty(axes * n + 1))
+    count = _list_steps(places, strides, kinds, np.zeros(size, np.int32), np.einsum("a,an", strides, places), edges)
+    u, v, kind = spanning_forest(take(edges, slice(count)), np.arange(n, dtype=np.int32), runtime)
+    return Edges(objects[u], objects[v], levels[kind.astype(np.intp)])
