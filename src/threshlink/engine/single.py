@@ -3,7 +3,7 @@
 Take any spanning tree. A pair that comes after every edge on the tree's path between its two objects closes a cycle as
 its last edge, so it is not in the minimum spanning tree. Here the tree joins each object to the nearest of some
 sampled *landmarks*, and the landmarks to each other. A few dozen pairs per object pass that filter, whatever the
-density of the data, and Kruskal's algorithm finishes on those.
+density of the data, and Borůvka's rounds finish on those.
 """
 
 import math
@@ -13,7 +13,7 @@ import numpy as np
 
 from . import sample
 from .arrays import LAST_LEVEL, NO_EDGES, Array, Edges, inverse, join, rename
-from .kruskal import spanning_forest
+from .boruvka import thin_to_forest
 from .prim import prim
 from .runtime import Runtime
 from .scan import ANY_RANK, EDGE_BYTES, Bounds, at_most, scan
@@ -91,5 +91,5 @@ def single(source: Source, rank: Array, limit: float, runtime: Runtime) -> Edges
         found.append(part)
         count += len(part.u)
         if count > most:
-            found, count = [spanning_forest(join(NO_EDGES, found), rank, runtime)], source.n
-    return spanning_forest(join(NO_EDGES, found), rank, runtime)
+            found, count = [thin_to_forest(join(NO_EDGES, found), rank)], source.n
+    return thin_to_forest(join(NO_EDGES, found), rank)
