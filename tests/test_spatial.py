@@ -112,6 +112,26 @@ def test_small_inputs_full_of_ties(method):
         check(X, method, random.choice(["euclidean", "chebyshev"]), names=random.permutation(n))
 
 
+@pytest.mark.parametrize("metric", ["euclidean", "cityblock", "chebyshev"])
+@pytest.mark.parametrize("share", [1, 0.9, 0.6, 0.3])
+def test_lattices_with_holes_and_uneven_steps(share, metric):
+    random = np.random.default_rng(12)
+    gaps = [[1], [0.1], [1, 2], [1, 1, 1, 7], [1, 1e-9], [3, 4, 5]]
+    for sizes in (20, 18), (7, 7, 7), (2, 1, 5, 6, 6), (300, 1):
+        for choices in gaps:
+            axes = [np.cumsum(random.choice(choices, size)) for size in sizes]
+            X = np.stack(np.meshgrid(*axes), -1).reshape(-1, len(sizes))
+            X = X[random.random(len(X)) < share]
+            heights = check(X, "single", metric).heights
+            check(X, "single", metric, names=random.permutation(len(X)), max_height=random.choice(heights))
+
+
+def test_a_lattice_takes_no_search(monkeypatch):
+    monkeypatch.setattr(boruvka, "build_tree", None)
+    assert tl.linkage(grid(1000, 3) * [1, 0.1, 7], "single").heights[-1] == 7
+    assert tl.linkage(np.delete(grid(900, 2), np.s_[300:330], 0), "single", max_height=1).cut(1).max() == 1
+
+
 @pytest.mark.parametrize("method", METHODS)
 def test_two_totals_with_one_root_are_a_tie(method):
     X = np.array([[0, 0], [2.0**26, 1], [-(2.0**26), 0], *grid(100, 2) * 2.0**30 + 2.0**30])
@@ -160,7 +180,9 @@ def test_limits(method):
 @pytest.mark.parametrize("shape", SHAPES)
 def test_ward_on_centroids_makes_the_merges_of_the_matrix(shape, ties, monkeypatch):
     monkeypatch.setattr(routes, "_CENTROID_POINTS", 2)
-    monkeypatch.setattr(ward, "_ROUND", 0)
+    monkeypatch.setattr(ward, "_FEW", 20)
+    monkeypatch.setattr(ward, "_PAUSE_STEPS", 500)
+    monkeypatch.setattr(ward, "_MOST_STEPS", 1000)
     random = np.random.default_rng(10)
     for n in 2, 3, 5, 9, 17, 33, 400:
         X = SHAPES[shape](random, n)
@@ -169,17 +191,33 @@ def test_ward_on_centroids_makes_the_merges_of_the_matrix(shape, ties, monkeypat
             tree = tl.linkage(tl.Points(X, names=names), "ward", ties=ties)
             expected = tl.linkage(tl.Distances(pdist(X), names=names), "ward", ties=ties)
             np.testing.assert_allclose(tree, expected, rtol=1e-12)
-            assert tree.unique_below == expected.unique_below
+            other = tl.linkage(tl.Distances(pdist(X), names=random.permutation(len(X))), "ward")
+            if tree.unique_below > 0:
+                below = min(tree.unique_below, tree.heights[-1]) * (1 - 1e-9)
+                np.testing.assert_array_equal(*(pdist(one.cut(below)[:, None]) == 0 for one in (tree, other)))
+
+
+def test_ward_is_unique_without_ties_and_despite_copies():
+    X = np.random.default_rng(13).random((300, 3))
+    assert tl.linkage(np.vstack([X, X[:9], X[:5]]), "ward").unique_below == np.inf
+    assert tl.linkage(grid(400, 2), "ward").unique_below == 1
+
+
+def test_ward_leaves_dear_ties_to_the_matrix(monkeypatch):
+    monkeypatch.setattr(ward, "_PAUSE_STEPS", 100)
+    monkeypatch.setattr(ward, "_MOST_STEPS", 0)
+    assert ward.ward_linkage(X := grid(400, 2), True, np.arange(400, dtype=np.int32), Runtime()) is None
+    np.testing.assert_array_equal(tl.linkage(X, "ward", ties="scipy"), hierarchy.linkage(X, "ward"))
 
 
 @pytest.mark.parametrize("offset", [0, 1e6])
-@pytest.mark.parametrize("shape", ["uniform", "gaussian", "blobs", "many axes", "heavy tails"])
-def test_ward_without_ties_needs_no_matrix(shape, offset):
+@pytest.mark.parametrize("shape", ["uniform", "blobs", "many axes", "heavy tails", "pixels", "tenths", "all equal"])
+def test_ward_needs_no_matrix(shape, offset):
     X = SHAPES[shape](np.random.default_rng(11), 2000)[:, :20] + offset
     X.setflags(write=False)
-    assert ward.ward_linkage(X, np.arange(len(X), dtype=np.int32), Runtime()) is not None
+    assert ward.ward_linkage(X, True, np.arange(len(X), dtype=np.int32), Runtime()) is not None
+    np.testing.assert_allclose(tl.linkage(X, "ward", ties="scipy"), hierarchy.linkage(X, "ward"), rtol=1e-12)
     tree = tl.linkage(X, "ward")
-    np.testing.assert_allclose(tree, hierarchy.linkage(X, "ward"), rtol=1e-12)
     backwards = tl.linkage(tl.Points(X[::-1], names=[f"{row:04}" for row in range(len(X))][::-1]), "ward", threads=5)
     np.testing.assert_array_equal(backwards.heights, tree.heights)
 

@@ -15,6 +15,7 @@ from .engine.measure import Measured
 from .engine.metrics import Alleles, Spatial
 from .engine.prim import prim
 from .engine.products import Products
+from .engine.replay import EUCLIDEAN
 from .engine.runtime import Runtime
 from .engine.scan import EDGE_BYTES, pairs_within
 from .engine.scipy_order import prim_on_edges, with_copies
@@ -24,7 +25,7 @@ from .engine.spatial.boruvka import single_linkage
 from .engine.spatial.choice import FEW_AXES, suits
 from .engine.spatial.complete import complete_linkage
 from .engine.spatial.pairs import close_pairs
-from .engine.spatial.ward import EUCLIDEAN, ward_linkage
+from .engine.spatial.ward import ward_linkage
 from .engine.stored import Stored
 from .errors import InputError
 from .inputs import Data, Graph
@@ -40,8 +41,8 @@ _STORED_OBJECTS = 8000
 _OBJECT_BYTES, _COPY_BYTES = 700, 100
 #: What a pair of a graph takes at most: in two rounds of Kruskal's filter and their pieces, or in two lists.
 _PAIR_BYTES = {"single": 48, "complete": 26}
-#: From so many points, in up to so many dimensions, Ward linkage is quickest on centroids.
-_CENTROID_POINTS, _CENTROID_AXES = 1500, 24
+#: From so many points, or more in many dimensions, and in up to so many, Ward linkage is quickest on centroids.
+_CENTROID_POINTS, _CENTROID_AXES = 200, 24
 _TREE_IS_QUICKER = "a k-d tree on one machine is quicker for points in so few dimensions"
 
 
@@ -238,7 +239,8 @@ def _of_graph(graph: Graph, method: str, like_scipy: bool, rank: Array, limit: f
 def _suits_centroids(source: Source) -> TypeGuard[Measured]:
     if not isinstance(source, Measured) or source.metric != EUCLIDEAN:
         return False
-    return source.n >= _CENTROID_POINTS and source.rows.shape[1] <= _CENTROID_AXES
+    axes = source.rows.shape[1]
+    return source.n >= _CENTROID_POINTS * max(1, axes**2 / 80) and axes <= _CENTROID_AXES
 
 
 def _averaging(data: Data, method: str, like_scipy: bool, rank: Array, runtime: Runtime) -> Merges:
@@ -248,7 +250,11 @@ def _averaging(data: Data, method: str, like_scipy: bool, rank: Array, runtime: 
     if method == "ward" and data.similarity:
         raise InputError("ward linkage needs distances, not similarities")
     source = exact_source(data, runtime)
-    if method == "ward" and _suits_centroids(source) and (found := ward_linkage(source.rows, rank, runtime)):
+    if (
+        method == "ward"
+        and _suits_centroids(source)
+        and (found := ward_linkage(source.rows, like_scipy, rank, runtime))
+    ):
         runtime.stay_local(_TREE_IS_QUICKER)
         return found
     merges = chain(_by_rows(source, method, runtime), method, like_scipy, rank, np.inf, runtime)

@@ -112,6 +112,13 @@ def nearest(rows: Rows, slot: int) -> tuple[int, float]:
 
 
 @helper
+def ward_update(a: float, b: float, level: float, x: float, y: float, z: float) -> float:
+    """From a cluster of size ``z`` to the union of two of sizes ``x`` and ``y``, at ``a`` and ``b`` from it."""
+    share = 1.0 / (x + y + z)
+    return math.sqrt((z + x) * share * a * a + (z + y) * share * b * b - z * share * level * level)
+
+
+@helper
 def _update(method: int, to_x: Array, to_y: Array, level: float, x: float, y: float, size: Array) -> None:
     """Make ``to_y`` the distances to the union of two clusters of sizes ``x`` and ``y``, rounded as SciPy rounds them.
 
@@ -128,9 +135,7 @@ def _update(method: int, to_x: Array, to_y: Array, level: float, x: float, y: fl
             to_y[at] = 0.5 * (to_x[at] + to_y[at])
     else:
         for at in range(len(to_x)):
-            a, b, z = to_x[at], to_y[at], size[at]
-            share = 1.0 / (x + y + z)
-            to_y[at] = math.sqrt((z + x) * share * a * a + (z + y) * share * b * b - z * share * level * level)
+            to_y[at] = ward_update(to_x[at], to_y[at], level, x, y, size[at])
 
 
 @helper

@@ -234,11 +234,10 @@ def single_bytes(rows: Array) -> int:
 def single_linkage(rows: Array, metric: Any, rank: Array, limit: float, runtime: Runtime) -> Merges:
     """The merges of distinct rows, up to the level ``limit``."""
     runtime.need(single_bytes(rows), f"single linkage of {len(rows):,} points")
-    first = first_merges(rows, metric, rank, limit, runtime)
-    if first and len(first.u) == len(rows) - 1:
-        return Merges.uncontested(first)
-    if first and len(first.u) < _SETTLED * len(rows):
-        first = None
+    steps, are_all = first_merges(rows, metric, rank, limit, runtime)
+    if are_all:
+        return Merges.uncontested(steps)
+    first = steps if len(steps.u) >= _SETTLED * len(rows) else None
     tree = build_tree(rows, runtime)
     slots = len(tree.rows)
     forest = _Forest(

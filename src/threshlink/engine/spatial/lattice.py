@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from ..arrays import Array, Edges, inverse, take
+from ..arrays import NO_EDGES, Array, Edges, inverse, take
 from ..jit import bare_kernel
 from ..kruskal import spanning_forest
 from ..metrics import Spatial
@@ -90,12 +90,12 @@ def _may_fit(rows: Array, most: int) -> bool:
     return True
 
 
-def first_merges(rows: Array, metric: Spatial, rank: Array, limit: float, runtime: Runtime) -> Edges | None:
-    """If distinct rows fill much of a lattice: the merges that its steps decide, in order."""
+def first_merges(rows: Array, metric: Spatial, rank: Array, limit: float, runtime: Runtime) -> tuple[Edges, bool]:
+    """The merges that the steps decide, in order, if distinct rows fill much of a lattice; and whether they are all."""
     n, axes = rows.shape
     most = min(_MOST_CELLS_PER_POINT * n, _MOST_CELLS)
-    if axes == 1 or not _may_fit(rows, most):
-        return None
+    if axes == 1 or not _may_fit(rows, most) or not runtime.allows(n * (100 + 110 * axes)):
+        return NO_EDGES, False
     objects, places = inverse(rank), np.empty((axes, n), np.uint32)
 
     def measure(axis: int) -> Array:
@@ -103,16 +103,16 @@ def first_merges(rows: Array, metric: Spatial, rank: Array, limit: float, runtim
         _find_places(column, values := np.unique(column), places[axis])
         return values
 
-    values = runtime.map(measure, range(axes), "Finding the lattice") if n > _ONE_THREAD else [*map(measure, range(axes))]
+    values = list(runtime.each(measure, range(axes), "Indexing") if n > _ONE_THREAD else map(measure, range(axes)))
     if (size := math.prod(map(len, values))) > most:
-        return None
+        return NO_EDGES, False
     steps = [_levels(metric, np.diff(axis)) for axis in values]
     levels, sure_below = np.unique(np.concatenate(steps)), _sure_below(metric, values, size == n)
     kinds = np.full((axes, max(map(len, values)) + 1), -1.0)
     for row, step in zip(kinds, steps, strict=True):
         row[1 : len(step) + 1] = np.where((step < sure_below) & (step <= limit), levels.searchsorted(step), -1)
     strides = np.cumprod([1, *map(len, values[:-1])]).astype(np.uint32)
-    edges = Edges(*np.empty((2, axes * n + 1), np.int32), np.empty(axes * n + 1))
+    edges = Edges(*(np.empty(axes * n + 1, dtype) for dtype in (np.int32, np.int32, np.float64)))
     count = _list_steps(places, strides, kinds, np.zeros(size, np.int32), np.einsum("a,an", strides, places), edges)
     u, v, kind = spanning_forest(take(edges, slice(count)), np.arange(n, dtype=np.int32), runtime)
-    return Edges(objects[u], objects[v], levels[kind.astype(np.intp)])
+    return Edges(objects[u], objects[v], levels[kind.astype(np.intp)]), limit < sure_below or len(u) == n - 1

@@ -1,108 +1,174 @@
-"""Ward linkage of points with no matrix: rounds in which all clusters that are each other's nearest merge.
+"""Ward linkage of points with no matrix: the dense chain's own steps, on centroids.
 
-The level between two clusters follows from their sizes and centroids. That rounds differently from the dense chain's
-updates, so this gives up wherever rounding or a tie could decide a merge, or the order of two.
+The level between two clusters follows from their sizes and centroids, but rounds differently from the dense chain's
+updates. So wherever rounding or a tie could decide a merge, or the order of two, `replay` finds the chain's very bits.
 """
 
-from typing import Any
+import math
+from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import NO_EDGES, Array, Edges, Merges, inverse, join
-from ..jit import bare_kernel
-from ..metrics import ROOT, Squares
+from ..arrays import Array, Merges, inverse, rename
+from ..duplicates import merge_duplicates
+from ..jit import bare_kernel, helper
+from ..replay import HEIGHT, LEVEL, LEVELS, STEPS, TASKS, Replay, ask, record, work
 from ..runtime import Runtime
-from .build import build_tree
-from .foreign import Marks, mark
-from .lanes import WIDTH, aligned, bits, load, only, spread, store, where
-from .tree import DEPTH, Tree, leaf_of, leaf_runs, node_of, push_children, start_search, totals_to_box, totals_to_point
+from .centroids import NEAR_TIE, SEARCH_ROOM, Boxes, enclose, move, rivals_for_nearest
 
-EUCLIDEAN = Squares(ROOT, 1.0)
-#: Levels that differ by less than this share of their size count as tied: from one cluster, and of two merges.
-_RIVALS, _MERGES = 1e-11, 2.0**-46
-#: It gives up after so many searches for each point, as where few merges are possible at a time.
-_MOST_SEARCHES = 16
-#: What a round costs besides its searches, in searches.
-_ROUND = 100
-_CELLS_PER_PIECE = 4096
+_MERGES, _DEPTH, _ORIGIN, _RIVALS = range(4)
+#: A kernel pauses after so many steps of replay, or about so many values searched at worst.
+_PAUSE_STEPS, _PAUSE_VALUES = 3_000_000, 300_000_000
+#: The dense chain is quicker than more steps of replay than this for each pair.
+_MOST_STEPS = 2
+#: The height of a cluster of up to this size is cheap enough to replay in any case.
+_SMALL = 4
+#: The boxes are made anew whenever half of the clusters are gone, until there are so few.
+_FEW = 1000
+
+
+class _Chain(NamedTuple):
+    #: By slot. A centroid is the sum of two numbers, so levels keep their digits far from the origin. Searches use the
+    #: first. The size of an empty slot is 0.
+    centroid: Array
+    remainder: Array
+    size: Array
+    node: Array
+    #: By slot: the next with an equal row, or -1; and whether searches see it. Of equal rows that have not merged, only
+    #: the lowest two can be anyone's nearest.
+    next_copy: Array
+    shown: Array
+    #: By link: the slot, and whether several were about equally near to it.
+    link: Array
+    tied: Array
+    #: The slots that could be nearest to the last link, and room for the search.
+    rivals: Array
+    costs: Array
+    counters: Array
+
+
+@helper
+def _merge(chain: _Chain, boxes: Boxes, goes: int, stays: int) -> float:
+    """Join two slots' centroids, and return their level."""
+    centroid, remainder, size, total = chain.centroid, chain.remainder, chain.size, 0.0
+    weight = size[goes] / (size[goes] + size[stays])
+    for axis in range(centroid.shape[1]):
+        before = centroid[stays, axis]
+        gap = centroid[goes, axis] - before + (remainder[goes, axis] - remainder[stays, axis])
+        step, total = remainder[stays, axis] + gap * weight, total + gap * gap
+        centroid[stays, axis] = before + step
+        remainder[stays, axis] = step - (centroid[stays, axis] - before)
+    level = math.sqrt(2 * weight * size[stays] * total)
+    for slot in goes, stays:
+        copy = chain.next_copy[slot] if size[slot] == 1 else -1
+        while copy >= 0 and chain.shown[copy]:
+            copy = chain.next_copy[copy]
+        if copy >= 0:
+            chain.shown[copy] = True
+            move(boxes, copy, centroid[copy], 1)
+    size[stays], size[goes] = size[stays] + size[goes], 0
+    for slot in goes, stays:
+        move(boxes, slot, centroid[slot], size[slot])
+    return level
+
+
+@helper
+def _choose(rivals: Array, levels: Array, favourite: int) -> int:
+    """The nearest slot; among equals the favourite, or else the lowest."""
+    best = 0
+    for at in range(1, len(rivals)):
+        is_preferred = rivals[best] != favourite and (rivals[at] == favourite or rivals[at] < rivals[best])
+        if levels[at] < levels[best] or (levels[at] == levels[best] and is_preferred):
+            best = at
+    return rivals[best]
 
 
 @bare_kernel
-def _search(metric: Any, tree: Tree, sizes: Marks, start: int, stop: int, found: Array, stack: Array) -> None:
-    """For some leaves' clusters, fill in the slot of the nearest, and half the squares of the two lowest levels."""
-    columns, leaves, slots = tree.columns, len(tree.axes), len(tree.rows)
-    for own in range(start, stop, WIDTH):
-        share, partner, best, second = 1.0 / load(sizes.slots, own), spread(0.0), spread(np.inf), spread(np.inf)
-        height = start_search(stack, node_of(own // WIDTH, leaves))
-        while height:
-            height -= 1
-            node = stack[np.uint64(height)]
-            within = second * (share + 1.0 / sizes.low[np.uint64(node)])
-            if not bits(totals_to_box(metric, columns, own, tree.boxes, node) < within):
+def _follow(chain: _Chain, boxes: Boxes, replay: Replay, like_scipy: bool, blur: float, last: int, out: Merges) -> None:
+    """Go on as `chain._follow` would, up to the merge ``last`` or for a while. Then just do the tasks of the replay."""
+    n, counters, until = len(chain.size), chain.counters, replay.counts[STEPS] + _PAUSE_STEPS
+    while work(replay, until) and counters[_MERGES] < last:
+        count, depth = counters[_MERGES], counters[_DEPTH]
+        if depth == 0:
+            while chain.size[counters[_ORIGIN]] == 0:
+                counters[_ORIGIN] += 1
+            chain.link[0], depth = counters[_ORIGIN], 1
+        top, previous, counters[_DEPTH] = chain.link[depth - 1], chain.link[max(depth - 2, 0)], depth
+        if chain.size[top] == 0 or chain.size[previous] == 0 or depth == n + 1:  # rounding has closed a loop
+            counters[_DEPTH] = 0
+            continue
+        rivals = counters[_RIVALS]
+        if not rivals:
+            rivals = rivals_for_nearest(
+                boxes, top, chain.centroid[top], chain.size[top], blur, chain.rivals, chain.costs
+            )
+            if rivals > 1:
+                for at in range(rivals - 1, -1, -1):
+                    ask(replay, LEVEL, chain.node[top], chain.node[chain.rivals[at]])
+                counters[_RIVALS] = rivals
                 continue
-            if node < leaves:
-                height = push_children(tree, stack, height, node, own + WIDTH // 2)
-                continue
-            leaf = WIDTH * leaf_of(node, leaves)
-            for other in range(leaf, leaf + WIDTH):
-                totals = totals_to_point(metric, columns, own, columns, other)
-                shares = share + 1.0 / sizes.slots[np.uint64(other)]
-                if bits(totals < second * shares):
-                    cost = where(only(other - own), np.inf, totals / shares)
-                    partner, second = where(cost < best, other, partner), np.minimum(np.maximum(best, cost), second)
-                    best = np.minimum(cost, best)
-        store(found, own, partner)
-        store(found, slots + own, best)
-        store(found, 2 * slots + own, second)
+        nearest = _choose(chain.rivals[:rivals], replay.levels, previous if like_scipy else -1)
+        chain.tied[depth - 1], counters[_RIVALS], replay.counts[LEVELS] = rivals > 1, 0, 0
+        if nearest != previous:
+            chain.link[depth], counters[_DEPTH] = nearest, depth + 1
+            continue
+        goes, stays = (top, previous) if (top < previous) == like_scipy else (previous, top)
+        record(replay, n + count, chain.node[goes], chain.node[stays])
+        out.a[count], out.b[count], out.level[count] = goes, stays, _merge(chain, boxes, goes, stays)
+        out.contested[count] = out.level[count] > 0 and (chain.tied[depth - 1] or chain.tied[depth - 2])
+        chain.node[stays], counters[_MERGES], counters[_DEPTH] = n + count, count + 1, depth - 2
 
 
-def _nearest(centroids: Array, size: Array, runtime: Runtime) -> tuple[Array, ...]:
-    """The clusters in the order of a new tree; and in that order, each one's nearest and its two lowest levels."""
-    tree, count = build_tree(centroids, runtime), len(size)
-    sizes, found = mark(size.take(tree.rows, mode="clip")), aligned(3, len(tree.rows))
+def _start(rows: Array, runtime: Runtime) -> _Chain:
+    """Every row is alone, in the slot of its position."""
+    n, slots = len(rows), np.arange(len(rows), dtype=np.int32)
+    first, next_copy, shown = slots.copy(), np.full(n, -1, np.int32), np.ones(n, np.bool_)
+    copies = merge_duplicates(rows, slots, runtime)[0]
+    if len(copies.a):
+        first[copies.b] = copies.a
+        first = first[order := first.argsort(kind="stable")]
+        next_copy[order[:-1]] = np.where(first[1:] == first[:-1], order[1:], -1)
+        shown[order[2:]] = first[2:] != first[:-2]
+    clusters = rows.copy(), np.zeros_like(rows), np.ones(n, np.int32), slots, next_copy, shown
+    links, room = (np.empty(n + 1, np.int32), np.empty(n + 1, np.bool_)), n + SEARCH_ROOM
+    return _Chain(*clusters, *links, np.empty(room, np.int32), np.empty(room), np.zeros(4, np.int64))
 
-    def search(piece: slice) -> None:
-        _search(EUCLIDEAN, tree, sizes, piece.start, piece.stop, found, np.empty(DEPTH, np.int64))
 
-    runtime.map(search, leaf_runs(tree, _CELLS_PER_PIECE), f"Merging {count:,} clusters")
-    return tree.rows[:count], found[0, :count].astype(np.int32), *np.sqrt(2 * found[1:, :count])
+def _ask_for_heights(replay: Replay, levels: Array) -> None:
+    """For the merges whose order is in doubt, and for the smallest."""
+    n, order = len(replay.rows), levels.argsort()
+    close = levels[order[1:]] <= levels[order[:-1]] * (1 + NEAR_TIE)
+    wanted = replay.size[n:-1] <= _SMALL
+    wanted[order[1:][close]] = wanted[order[:-1][close]] = True
+    replay.counts[TASKS] = count = np.count_nonzero(wanted)
+    replay.tasks[:count] = HEIGHT, 0, 0
+    replay.tasks[:count, 1] = n + np.flatnonzero(wanted)
 
 
 def ward_bytes(rows: Array) -> int:
     """The most working memory that `ward_linkage` takes."""
-    return len(rows) * (60 * rows.shape[1] + 150)
+    return len(rows) * (66 * rows.shape[1] + 260)
 
 
-def ward_linkage(rows: Array, rank: Array, runtime: Runtime) -> Merges | None:
-    """All the merges, or None if the dense chain must decide."""
-    n, axes = rows.shape
+def ward_linkage(rows: Array, like_scipy: bool, rank: Array, runtime: Runtime) -> Merges | None:
+    """All the merges in the order made, or None if the dense chain must find them."""
+    (n, axes), objects = rows.shape, inverse(rank)
     runtime.need(ward_bytes(rows), f"ward linkage of {n:,} points")
-    # A centroid is the sum of two numbers, so levels keep their digits far from the origin. Searches use the first.
-    centroids, remainders, size, first = rows, np.zeros_like(rows), np.ones(n, np.int32), rank
-    blur = 4 * np.sqrt(axes) * np.spacing(max(rows.max(), -rows.min()))
-    found, searches = [], _MOST_SEARCHES * n
-    while len(size) > 1:
-        searches -= len(size) + _ROUND
-        if searches < 0:
-            return None
-        order, partner, best, second = _nearest(centroids, size, runtime)
-        if not 1e-140 < best.min() <= best.max() < 1e140:
-            return None
-        centroids, remainders, size, first = (part.take(order, axis=0) for part in (centroids, remainders, size, first))
-        mutual = partner[partner] == np.arange(len(size))
-        if (mutual & (second < best * (1 + _RIVALS) + blur * np.sqrt(size))).any():
-            return None
-        a = np.flatnonzero(mutual & (first < first[partner]))
-        b = partner[a]
-        gap, weight = centroids[b] - centroids[a] + (remainders[b] - remainders[a]), size[b] / (size[a] + size[b])
-        found.append(Edges(first[a], first[b], np.sqrt(2 * weight * size[a] * np.einsum("ij,ij->i", gap, gap))))
-        before, step = centroids[a], remainders[a] + gap * weight[:, None]
-        centroids[a], size[a], size[b] = before + step, size[a] + size[b], 0
-        remainders[a] = step - (centroids[a] - before)
-        left = np.flatnonzero(size)
-        centroids, remainders, size, first = (part.take(left, axis=0) for part in (centroids, remainders, size, first))
-    u, v, level = join(NO_EDGES, found)
-    levels, objects = np.sort(level), inverse(rank)
-    if (levels[1:] <= levels[:-1] * (1 + _MERGES)).any():
-        return None
-    return Merges.uncontested(Edges(objects[u], objects[v], level))
+    rows = rows.take(objects, axis=0)
+    chain, replay, blur = _start(rows, runtime), Replay.of(rows), 4 * axes**0.5 * np.spacing(np.abs(rows).max())
+    out = Merges(*(np.empty(n - 1, dtype) for dtype in (np.int32, np.int32, np.float64, np.bool_)))
+    left, enclosed = n, math.inf
+    with runtime.task(f"Merging {n:,} clusters", n) as report:
+        while left > 1 or replay.counts[TASKS]:
+            if replay.counts[STEPS] > _MOST_STEPS * n * n / 2 + _PAUSE_STEPS:
+                return None
+            if 1 < left <= enclosed / 2:
+                boxes, enclosed = enclose(chain.centroid, chain.size, chain.shown, runtime), left
+            goal = max(enclosed // 2 if enclosed > _FEW else 1, left - max(1000, _PAUSE_VALUES // (enclosed * axes)))
+            _follow(chain, boxes, replay, like_scipy, blur, n - goal, out)
+            before, left = left, n - int(chain.counters[_MERGES])
+            if before > left == 1:
+                _ask_for_heights(replay, out.level)
+            report(n - left)
+    level = np.where(np.isnan(replay.height[n:-1]), out.level, replay.height[n:-1])
+    return None if ((level > 0) & (level < 1e-140)).any() else rename(out._replace(level=level), objects)
