@@ -206,7 +206,8 @@ def test_ward_is_unique_without_ties_and_despite_copies():
 def test_ward_leaves_dear_ties_to_the_matrix(monkeypatch):
     monkeypatch.setattr(ward, "_PAUSE_STEPS", 100)
     monkeypatch.setattr(ward, "_MOST_STEPS", 0)
-    assert ward.ward_linkage(X := grid(400, 2), True, np.arange(400, dtype=np.int32), Runtime()) is None
+    X = grid(400, 2)
+    assert ward.ward_linkage(X, True, np.arange(400, dtype=np.int32), Runtime()) is None
     np.testing.assert_array_equal(tl.linkage(X, "ward", ties="scipy"), hierarchy.linkage(X, "ward"))
 
 

@@ -42,7 +42,7 @@ _OBJECT_BYTES, _COPY_BYTES = 700, 100
 #: What a pair of a graph takes at most: in two rounds of Kruskal's filter and their pieces, or in two lists.
 _PAIR_BYTES = {"single": 48, "complete": 26}
 #: From so many points, or more in many dimensions, and in up to so many, Ward linkage is quickest on centroids.
-_CENTROID_POINTS, _CENTROID_AXES = 200, 24
+_CENTROID_POINTS, _CENTROID_AXES = 300, 24
 _TREE_IS_QUICKER = "a k-d tree on one machine is quicker for points in so few dimensions"
 
 
@@ -240,7 +240,7 @@ def _suits_centroids(source: Source) -> TypeGuard[Measured]:
     if not isinstance(source, Measured) or source.metric != EUCLIDEAN:
         return False
     axes = source.rows.shape[1]
-    return source.n >= _CENTROID_POINTS * max(1, axes**2 / 80) and axes <= _CENTROID_AXES
+    return source.n >= _CENTROID_POINTS * max(1, axes**2 / 50) and axes <= _CENTROID_AXES
 
 
 def _averaging(data: Data, method: str, like_scipy: bool, rank: Array, runtime: Runtime) -> Merges:

@@ -120,10 +120,11 @@ def _run(
 ) -> tuple[Merges, bool]:
     n, batches = source.n, None
     if not isinstance(source, Stored):
-        spare = (room or 0.9 * runtime.memory) - 8 * n * most
-        if n <= 64 or 4 * n * n <= spare:
+        size = 8 * n * most + 4 * n * n
+        if n <= 64 or (size <= room if room else runtime.allows(size / 0.9)):
             source = stored_copy(source, runtime)
         else:
+            spare = (room or 0.9 * runtime.memory) - 8 * n * most
             batches = Batches(source, min(n, max(16, int(spare // (8 * n)))), runtime)
     pool, reals = np.empty((most, n)), np.empty((_REAL_ROWS, n))
     integers = np.zeros((_INTEGER_ROWS, max(most, n + 3)), np.int32)

@@ -15,8 +15,8 @@ from .source import Derived, Job, Selection, Source, Tile, as_tile, read_only
 from .stored import Stored
 
 _PAIRS = 2**17
-#: So few objects are copied as one square, or without starting threads.
-_ONE_BLOCK, _ONE_THREAD = 200, 700
+#: A square that takes at most so many nanoseconds is copied whole, or without starting threads.
+_ONE_BLOCK, _ONE_THREAD = 450_000, 3_000_000
 _PARTIAL_VALUES = 2**19
 
 
@@ -197,7 +197,7 @@ def _copy(source: Source, offsets: Array, matrix: Array, runtime: Runtime) -> No
     # A small source goes in low bands, which waste less below the diagonal.
     everyone = np.arange(source.n, dtype=np.int32)
     bands = [Job(everyone[part], 0, source.n) for part in spans(source.n, 128)] if source.n <= 4096 else source.jobs()
-    if source.n <= _ONE_THREAD and not source.is_dear:
+    if source.n**2 * source.cost <= _ONE_THREAD:
         deque(map(copy, bands), 0)
     else:
         runtime.map(copy, bands, "Computing distances")
@@ -205,7 +205,7 @@ def _copy(source: Source, offsets: Array, matrix: Array, runtime: Runtime) -> No
 
 def stored_copy(source: Source, runtime: Runtime) -> Stored:
     """All the values of an exact source, in memory."""
-    if source.n <= _ONE_BLOCK:
+    if source.n <= 64 or source.n**2 * source.cost <= _ONE_BLOCK:
         everyone = np.arange(source.n, dtype=np.int32)
         return Stored(source.block(everyone, everyone))
     if source.is_computed and not runtime.workers:

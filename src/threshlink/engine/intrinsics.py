@@ -8,7 +8,7 @@ from numba import types
 from numba.extending import intrinsic, overload, overload_method
 
 from .arrays import fetch_ahead
-from .metrics import Metric
+from .metrics import ROOT, Metric, Squares
 
 _INLINE = {"forceinline": True, "error_model": "numpy"}
 
@@ -26,6 +26,16 @@ def _add(self: Any, total: Any, x: Any, y: Any) -> Any:
 @overload_method(types.BaseNamedTuple, "finish", jit_options=_INLINE, strict=False)
 def _finish(self: Any, total: Any) -> Any:
     return _method(self, "finish")
+
+
+def takes_root(metric: Metric) -> bool:
+    """Whether a metric finishes by a square root alone. Under this test, a loop of ``finish`` vectorises."""
+    return isinstance(metric, Squares) and metric.form == ROOT
+
+
+@overload(takes_root, jit_options=_INLINE)
+def _takes_root(metric):  # type: ignore[no-untyped-def]
+    return (lambda metric: metric.form == ROOT) if metric.instance_class is Squares else (lambda metric: False)
 
 
 @intrinsic

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from . import intrinsics  # noqa: F401  (gives kernels the metrics' methods)
 from .arrays import Array
+from .intrinsics import takes_root
 from .jit import bare_kernel, helper
 from .metrics import Jaccard, Metric
 from .source import Source, read_only
@@ -28,6 +28,12 @@ def _add_panel(metric: Any, x: Array, panel: Array, totals: Array) -> None:
         x0 = x[axis]
         for column in range(len(totals)):
             totals[column] = metric.add(totals[column], x0, panel[axis, column])
+
+
+@helper
+def _finish(metric: Any, totals: Array, levels: Array) -> None:
+    for column in range(len(levels)):
+        levels[column] = metric.finish(totals[column])
 
 
 @helper
@@ -60,9 +66,10 @@ def _fill_block(
                 for column in range(0 if first else width):
                     sums[column] = metric.zero
                 _add_panel(metric, points[rows[row], first:last], panel, sums)
-                if last == dimensions:
-                    for column in range(count):
-                        target[column] = metric.finish(sums[column])
+                if last == dimensions and takes_root(metric):
+                    _finish(metric, sums, target)
+                elif last == dimensions:
+                    _finish(metric, sums, target)
                 elif ceiling < np.inf and metric.finish(_least(sums[:count])) > ceiling:
                     target[:] = np.inf
                 else:
@@ -93,7 +100,7 @@ class Measured(Source):
         self.rows, self.metric = read_only(rows), metric
         self._ceiling = np.inf if isinstance(metric, Jaccard) else ceiling  # a share can fall again
         row_bytes = rows.shape[1] * rows.itemsize
-        self.is_dear = row_bytes >= 64
+        self.is_dear, self.cost = row_bytes >= 64, 1.5 + row_bytes / 75
         if self.is_dear:
             self.height, self.width, self.tiles_per_job = 512, 512, max(1, 4096 // row_bytes)
 

@@ -72,6 +72,8 @@ class Source:
     is_computed = True
     #: Whether a tile costs so much that a small matrix is better stored than computed twice.
     is_dear = False
+    #: About how many nanoseconds a computed value takes.
+    cost = 10.0
     #: For distances, single linkage refuses any above this.
     top = np.inf
     #: The working memory that the source itself holds, and that a thread takes to read one of its chunks, if any.

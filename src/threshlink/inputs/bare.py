@@ -19,8 +19,8 @@ def _looks_like_distances(values: Any) -> bool:
         return False
     sample = np.asarray(values[:: -(-n // 256), :: -(-n // 256)], np.float64)
     noise = 1e-6 * np.abs(sample[np.isfinite(sample)]).max(initial=0)
-    symmetric = np.allclose(sample, sample.T, rtol=1e-5, atol=noise, equal_nan=True)
-    return symmetric and bool((np.abs(sample.diagonal()) <= noise).all())
+    is_hollow = bool((np.abs(sample.diagonal()) <= noise).all())
+    return is_hollow and np.allclose(sample, sample.T, rtol=1e-5, atol=noise, equal_nan=True)
 
 
 def as_data(data: Any) -> Data:
