@@ -43,6 +43,7 @@ SHAPES = {
     "offset": lambda random, n: random.random((n, 2)) * 1e-4 + 1e9,
     "outlier": lambda random, n: np.vstack([random.random((n - 1, 2)), [1e17, 0]]),
     "far planes": lambda random, n: np.column_stack([random.integers(2, size=n) * 3e7, random.random((n, 2))]),
+    "star": lambda random, n: np.eye(4)[random.integers(4, size=n)] * random.random((n, 1)),
     "heavy tails": lambda random, n: random.standard_cauchy((n, 2)),
     "all equal": lambda random, n: np.ones((n, 2)),
 }
@@ -52,6 +53,7 @@ SHAPES = {
 def through_the_tree(monkeypatch):
     """Send all but the smallest inputs to the tree."""
     monkeypatch.setattr(routes, "_TINY", 0)
+    monkeypatch.setattr(routes, "_TREE_POINTS", dict.fromkeys(METHODS, 0))
     monkeypatch.setattr(routes, "suits", lambda rows, metric, job, limit, runtime: limit >= 0)
 
 

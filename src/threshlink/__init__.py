@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any
 
 from .dendrogram import Dendrogram, load
 from .errors import InputError, MemoryBudgetError
-from .formats.reading import read
 from .inputs import Distances, Graph, Points
 from .linkage import linkage
 from .threshold import threshold_graph
@@ -19,6 +18,7 @@ if TYPE_CHECKING:
     from .decisions.tables import cluster_table, merge_table
     from .explain.steps import steps
     from .explain.why import why
+    from .formats.reading import read
     from .view.explorer import explore
     from .view.heatmap import heatmap
     from .view.levels import plot_levels
@@ -34,6 +34,7 @@ _LATE = {
     "level_table": "decisions.levels",
     "match_metadata": "decisions.metadata",
     "merge_table": "decisions.tables",
+    "read": "formats.reading",
     "steps": "explain.steps",
     "why": "explain.why",
     "explore": "view.explorer",

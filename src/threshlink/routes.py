@@ -22,7 +22,7 @@ from .engine.scipy_order import prim_on_edges, with_copies
 from .engine.single import every_forest, single
 from .engine.source import Source
 from .engine.spatial.boruvka import single_linkage
-from .engine.spatial.choice import FEW_AXES, suits
+from .engine.spatial.choice import suits
 from .engine.spatial.complete import complete_linkage
 from .engine.spatial.pairs import close_pairs
 from .engine.spatial.ward import ward_linkage
@@ -35,6 +35,8 @@ from .sources import exact_source, named, quickest
 _PRIM_OBJECTS, _CHAIN_OBJECTS = 2400, 1300
 #: Up to so many points, and in many dimensions up to so many pairs times columns, that holds for points too.
 _TINY, _DIRECT_WORK = 600, 100_000_000
+#: From so many points for each axis, a k-d tree is quicker.
+_TREE_POINTS = {"single": 110, "complete": 400}
 #: Up to so many points, Prim's algorithm is given a matrix rather than rows on demand.
 _STORED_OBJECTS = 8000
 #: The least memory that the passes over tiles take for each object, and that a copy of another takes.
@@ -100,7 +102,7 @@ def _is_dense(source: Source, method: str, runtime: Runtime) -> bool:
     if isinstance(source, Stored) or not _is_few(source, method):
         return _is_few(source, method)
     if source.n > _TINY and isinstance(source, Measured):
-        if isinstance(source.metric, Spatial) and source.rows.shape[1] <= FEW_AXES:
+        if isinstance(source.metric, Spatial) and source.n > _TREE_POINTS[method] * source.rows.shape[1]:
             return False
         if Products.suits(source) and source.rows.size * source.n > _DIRECT_WORK * (1 if method == "single" else 3):
             return False

@@ -1,10 +1,11 @@
 """Build the k-d tree: split each node's widest axis exactly where its leaves divide."""
 
+import math
 from typing import Any
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import LAST_LEVEL, Array
 from ..intrinsics import highest_bit
 from ..jit import bare_kernel, helper
 from ..runtime import Runtime
@@ -13,6 +14,7 @@ from .tree import DEPTH, Tree, leaf_of
 
 _LEAVES_PER_PIECE = 8192
 _LEAVES_FOR_THREADS = 512
+_FEW_TIES = 4
 
 
 @helper
@@ -45,16 +47,22 @@ def _select(values: Array, kept: Array, sample: Array, count: Any, wanted: int) 
 
 
 @helper
-def _fit_box(columns: Array, start: int, stop: int, box: Array) -> int:
-    """Fill in the box of a range of whole leaves, and return its widest axis."""
-    widest, width = 0, -1.0
+def _fit_box(columns: Array, start: int, stop: int, box: Array) -> None:
+    """Fill in the box of a range of whole leaves."""
     for axis in range(len(columns)):
         low, high = spread(np.inf), spread(-np.inf)
         for at in range(start, stop, WIDTH):
             lanes = load(columns, axis * columns.shape[1] + at)
             low, high = np.minimum(lanes, low), np.maximum(lanes, high)
         box[axis, 0], box[axis, 1] = least(low), greatest(high)
-        if box[axis, 1] - box[axis, 0] > width:
+
+
+@helper
+def _widest(box: Array, used: int) -> int:
+    """The widest axis whose bit is not set."""
+    widest, width = 0, -1.0
+    for axis in range(len(box)):
+        if box[axis, 1] - box[axis, 0] > width and not used >> axis & 1:
             widest, width = axis, box[axis, 1] - box[axis, 0]
     return widest
 
@@ -75,7 +83,7 @@ def _split(
         moved_columns, moved_rows = (tree.columns, tree.rows) if odd else (other.columns, other.rows)
         start = WIDTH * leaf_of(node, leaves)
         stop = WIDTH * leaf_of(node + 1, leaves) if node & (node + 1) else slots
-        axis = _fit_box(columns, start, stop, tree.boxes[node])
+        _fit_box(columns, start, stop, tree.boxes[node])
         count = min(stop, n) - start
         if node >= leaves:
             for axis in range(len(columns)):
@@ -83,10 +91,20 @@ def _split(
             for slot in range(start, start + count):
                 tree.rows[slot] = rows[slot]
             continue
-        tree.axes[node] = axis
+        tree.axes[node] = axis = _widest(tree.boxes[node], 0)
         middle = WIDTH * leaf_of(2 * node + 1, leaves)
         values, places = columns[axis, start:], target[start:]
-        pivot, ties = _select(values, moved_columns[axis, start:], sample, count, middle - start)
+        keys, used = moved_columns[-1, start:], 1 << axis
+        while True:
+            pivot, ties = _select(values, moved_columns[0, start:], sample, count, middle - start)
+            if ties < _FEW_TIES or np.bitwise_count(used) == len(columns):
+                break
+            # Dividing equal values at random would leave two boxes on top of each other, so the next axis decides.
+            axis = _widest(tree.boxes[node], used)
+            others, used = columns[axis, start:], used | 1 << axis
+            for at in range(count):
+                keys[at] = others[at] if values[at] == pivot else math.copysign(LAST_LEVEL, values[at] - pivot)
+            values = keys
         left, sources = start, rows[start:]
         for at in range(count):
             goes_left = values[at] < pivot

@@ -17,7 +17,7 @@ from .neighbours import nearest_edges
 from .totals import total_within
 
 #: The tree wins on any data with so few axes, and on hardly any with more than so many.
-FEW_AXES, _MOST_AXES = 5, 40
+_FEW_AXES, _MOST_AXES = 5, 40
 #: For fewer points, a trial costs more than it can save.
 _TRIAL_POINTS = 4000
 _TRIAL_LEAVES = 12
@@ -52,7 +52,7 @@ def suits(rows: Array, metric: Metric, job: str, limit: float, runtime: Runtime)
     # Beyond these, totals that are far apart can finish at one level, which `totals.reach` rules out.
     if getattr(metric, "factor", 1) <= 1e-100 or (isinstance(metric, Minkowski) and not 1 <= metric.p <= 32):
         return False
-    if axes <= FEW_AXES:
+    if axes <= _FEW_AXES:
         return True
     # With many axes, tiles may fit where the tree does not.
     if axes > 12 and not runtime.allows(complete_bytes(rows) if job == "complete" else single_bytes(rows)):

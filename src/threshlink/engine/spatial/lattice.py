@@ -85,16 +85,17 @@ def _may_fit(rows: Array, most: int) -> bool:
     """Whether some rows take few enough values. It looks at more rows only while the answer is yes."""
     for size in _SAMPLE, 2 * math.isqrt(most):
         sample = np.sort(rows[:: -(-len(rows) // size)], axis=0)
-        if math.prod(((sample[1:] != sample[:-1]).sum(axis=0) + 1).tolist()) > most:
+        counts = ((sample[1:] != sample[:-1]).sum(axis=0) + 1).tolist()
+        if math.prod(counts) > most:
             return False
-    return True
+    return max(counts) < len(sample)
 
 
 def first_merges(rows: Array, metric: Spatial, rank: Array, limit: float, runtime: Runtime) -> tuple[Edges, bool]:
     """The merges that the steps decide, in order, if distinct rows fill much of a lattice; and whether they are all."""
     n, axes = rows.shape
     most = min(_MOST_CELLS_PER_POINT * n, _MOST_CELLS)
-    if axes == 1 or not _may_fit(rows, most) or not runtime.allows(n * (100 + 110 * axes)):
+    if not _may_fit(rows, most) or not runtime.allows(n * (100 + 110 * axes)):
         return NO_EDGES, False
     objects, places = inverse(rank), np.empty((axes, n), np.uint32)
 
