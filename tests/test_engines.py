@@ -10,7 +10,7 @@ from scipy.spatial.distance import pdist, squareform
 
 import threshlink as tl
 from threshlink import routes, sources
-from threshlink.engine import chain, complete, contract, maxima
+from threshlink.engine import chain, complete, contract, maxima, panels, sample
 from threshlink.engine.runtime import spans
 from threshlink.engine.source import Source
 from threshlink.engine.stored import Stored
@@ -81,11 +81,14 @@ def engine(request, monkeypatch):
         monkeypatch.setattr(Stored, "JOB_VALUES", 2000)
         for shape, size in ("height", 24), ("width", 40), ("tiles_per_job", 2):
             monkeypatch.setattr(Source, shape, property(lambda _, size=size: size, lambda *_: None))
+        monkeypatch.setattr(sample, "_LARGE", 64)
+        monkeypatch.setattr(sample, "_is_sorted", lambda source: name == "stages")
     if name == "unstored":
         monkeypatch.setattr(contract.Contracted, "stored_bytes", np.inf)
         monkeypatch.setattr(contract.Contracted, "bands", lambda self, room: spans(self.n, self.n // 3 + 1))
     if name == "few rows":
         monkeypatch.setattr(routes, "_STORED_OBJECTS", 0)
+        monkeypatch.setattr(panels, "_MOST_AXES", 0)
         monkeypatch.setattr(routes, "every_forest", lambda *_: None)
         monkeypatch.setattr(complete, "_STALLED", 0.4)
         monkeypatch.setattr(chain, "_run", partial(run_in_little_room, chain._run))

@@ -9,6 +9,7 @@ from .arrays import LAST_LEVEL, Array, Merges, UnusableValue
 from .batches import NOT_HELD, Batches
 from .contract import stored_copy
 from .jit import bare_kernel
+from .panels import Panels
 from .runtime import Runtime
 from .source import Source, read_only
 from .stored import Stored
@@ -119,7 +120,7 @@ def _run(
     source: Source, rule: Any, rank: Array, most: int, room: float | None, runtime: Runtime
 ) -> tuple[Merges, bool]:
     n, batches = source.n, None
-    if not isinstance(source, Stored):
+    if not isinstance(source, Stored) and not Panels.suits(source):
         size = 8 * n * most + 4 * n * n
         if n <= 64 or (size <= room if room else runtime.allows(size / 0.9)):
             source = stored_copy(source, runtime)
@@ -128,7 +129,8 @@ def _run(
             batches = Batches(source, min(n, max(16, int(spare // (8 * n)))), runtime)
     pool, reals = np.empty((most, n)), np.empty((_REAL_ROWS, n))
     integers = np.zeros((_INTEGER_ROWS, max(most, n + 3)), np.int32)
-    arguments = (batches or source).matrix, read_only(rank), rule, pool, integers, reals  # type: ignore[union-attr]
+    matrix = Panels.of(source, rank) if Panels.suits(source) else (batches or source).matrix  # type: ignore[union-attr]
+    arguments = matrix, read_only(rank), rule, pool, integers, reals
     outcome, count, member, other = _follow(*arguments)
     if outcome > _FULL:
         rows = clusters.as_rows.py_func(pool, integers, reals)

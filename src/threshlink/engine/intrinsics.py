@@ -29,7 +29,7 @@ def _finish(self: Any, total: Any) -> Any:
 
 
 def takes_root(metric: Metric) -> bool:
-    """Whether a metric finishes by a square root alone. Under this test, a loop of ``finish`` vectorises."""
+    """Whether a metric finishes by a square root alone."""
     return isinstance(metric, Squares) and metric.form == ROOT
 
 

@@ -17,7 +17,7 @@ _FEW_ROWS = 3
 
 
 @helper
-def _add_panel(metric: Any, x: Array, panel: Array, totals: Array) -> None:
+def add_panel(metric: Any, x: Array, panel: Array, totals: Array) -> None:
     for fourth in range(len(x) // 4):
         axis = 4 * fourth
         x0, x1, x2, x3 = x[axis], x[axis + 1], x[axis + 2], x[axis + 3]
@@ -31,9 +31,14 @@ def _add_panel(metric: Any, x: Array, panel: Array, totals: Array) -> None:
 
 
 @helper
-def _finish(metric: Any, totals: Array, levels: Array) -> None:
-    for column in range(len(levels)):
-        levels[column] = metric.finish(totals[column])
+def finish_row(metric: Any, totals: Array, levels: Array) -> None:
+    """The same loop twice, since the compiler vectorises it only where it knows the metric's form."""
+    if takes_root(metric):
+        for column in range(len(levels)):
+            levels[column] = metric.finish(totals[column])
+    else:
+        for column in range(len(levels)):
+            levels[column] = metric.finish(totals[column])
 
 
 @helper
@@ -65,11 +70,9 @@ def _fill_block(
                 sums, target = totals[row % len(totals)], out[row, start : start + count]
                 for column in range(0 if first else width):
                     sums[column] = metric.zero
-                _add_panel(metric, points[rows[row], first:last], panel, sums)
-                if last == dimensions and takes_root(metric):
-                    _finish(metric, sums, target)
-                elif last == dimensions:
-                    _finish(metric, sums, target)
+                add_panel(metric, points[rows[row], first:last], panel, sums)
+                if last == dimensions:
+                    finish_row(metric, sums, target)
                 elif ceiling < np.inf and metric.finish(_least(sums[:count])) > ceiling:
                     target[:] = np.inf
                 else:

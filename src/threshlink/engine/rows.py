@@ -9,16 +9,19 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba import types
+from numba.extending import overload
 
 from .arrays import Array
 from .intrinsics import greater, lesser, prefetch
 from .jit import helper
+from .panels import WIDTH as _BLOCK
+from .panels import measure_panel
 from .stored import first_unusable, place_of, read_row
 
 COMPLETE, AVERAGE, WEIGHTED, WARD = range(4)
 #: The places in `Rows.counts`: the lengths of its lists.
 FREE, SINGLES, FORMED, DEAD = range(4)
-_BLOCK = 256
 _AHEAD = 32
 
 
@@ -62,15 +65,38 @@ def start(rows: Rows) -> None:
     rows.counts[FREE], rows.counts[SINGLES] = len(rows.pool), n
 
 
+def _fill(rows: Rows, slot: int, member: int, matrix: Any, rank: Array) -> int:
+    """Write the levels from one single object to the others. Returns the slot of an unusable value, or -1."""
+    row = rows.pool[rows.row_of[slot]]
+    row[:] = np.inf
+    read_row(matrix, member, rows.singles[: rows.counts[SINGLES]], rank, row)
+    return first_unusable(row, np.inf)
+
+
+def _measure(rows: Rows, slot: int, member: int, matrix: Any, rank: Array) -> int:
+    """`_fill` where the matrix is `Panels`."""
+    row = rows.pool[rows.row_of[slot]]
+    for low in range(0, len(row), _BLOCK):
+        if rows.alive[low // _BLOCK]:
+            levels, size = row[low : low + _BLOCK], rows.size[low:]
+            measure_panel(matrix, slot, low // _BLOCK, levels)
+            for at in range(len(levels)):
+                levels[at] += 0.0 if size[at] else np.inf
+    row[slot] = np.inf
+    return -1
+
+
+@overload(_fill, jit_options={"forceinline": True, "error_model": "numpy"}, strict=False)
+def _by_kind(rows: Any, slot: Any, member: Any, matrix: Any, rank: Any) -> Any:
+    return _measure if isinstance(matrix, types.BaseNamedTuple) else _fill
+
+
 @helper
 def load(rows: Rows, slot: int, member: int, matrix: Any, rank: Array) -> int:
     """Give a single object a free row. Returns the slot of an unusable value, or -1."""
     rows.counts[FREE] -= 1
     rows.row_of[slot] = rows.free[rows.counts[FREE]]
-    row, singles = rows.pool[rows.row_of[slot]], rows.singles[: rows.counts[SINGLES]]
-    row[:] = np.inf
-    read_row(matrix, member, singles, rank, row)
-    unusable = first_unusable(row, np.inf)
+    unusable = _fill(rows, slot, member, matrix, rank)
     _copy_from_formed(rows, slot, 0)
     return unusable
 

@@ -13,7 +13,9 @@ from .source import Job, Source
 from .stored import Stored
 
 #: Neighbouring columns of a stored matrix come in one cache line.
-_RUN = 8
+_RUN, _LARGE = 8, 8000
+#: In a sorted matrix, an object looks at about so many of the sampled objects after it.
+_AHEAD = 16
 
 
 #: An object's value takes in about `USUAL` sampled objects, at least one, and but for ties at most `MOST`.
@@ -31,6 +33,11 @@ class Nearest(NamedTuple):
     closer: Array
 
 
+def _is_large(source: Source) -> bool:
+    """Whether it is a matrix whose reading misses the cache."""
+    return isinstance(source, Stored) and source.n >= _LARGE
+
+
 def _is_sorted(source: Source) -> bool:
     """Whether objects tend to be nearer to the next than to a far one, so that a run of them tells little."""
     some = np.arange(0, source.n - 1, source.n // 16, dtype=np.int32)
@@ -40,7 +47,7 @@ def _is_sorted(source: Source) -> bool:
 
 def draw(source: Source, size: int) -> Array:
     """About ``size`` objects, from all over the input. The choice affects only the time that a run takes."""
-    run = _RUN if isinstance(source, Stored) and source.n >= 8000 and not _is_sorted(source) else 1
+    run = _RUN if _is_large(source) and not _is_sorted(source) else 1
     bounds = np.linspace(0, source.n // run, min(max(size // run, 2), source.n // run) + 1).astype(np.int64)
     starts = np.random.default_rng(source.n).integers(bounds[:-1], bounds[1:]) * run
     return (starts[:, None] + np.arange(run)).ravel().astype(np.int32)
@@ -78,12 +85,16 @@ def _summarise(block: Array, own_column: Array, row_slack: Array, slack: Array, 
         out.landmark[row], out.value[row], out.hits[row], out.closer[row] = nearest, bound, hits, closer
 
 
-def _nearest_of(source: Source, sample: Array, own_column: Array, slack: Array, common: float, job: Job) -> Nearest:
-    rows = job.rows
+def _nearest_of(source: Source, sample: Array, slack: Array, common: float, job: Job) -> Nearest:
+    rows, places = job.rows, np.flatnonzero(sample < job.stop)
+    sample, own_column = sample[places], np.full(len(rows), -1, np.int32)
+    inside = np.flatnonzero((sample >= rows[0]) & (sample <= rows[-1]))
+    own_column[sample[inside] - rows[0]] = inside
     found = Nearest(*(np.empty(len(rows), dtype) for dtype in (np.int32, np.float64, np.int32, np.int32)))
     for part in spans(len(rows), min(source.height, source.height * source.width // len(sample))):
         block, out = source.block(rows[part], sample), Nearest(*(column[part] for column in found))
-        _summarise(block, own_column[rows[part]], slack[rows[part]], slack[sample], common, out)
+        _summarise(block, own_column[part], slack[rows[part]], slack[sample], common, out)
+    found.landmark[:] = places[found.landmark]
     return found
 
 
@@ -103,14 +114,16 @@ def nearest(source: Source, sample: Array, runtime: Runtime, common: float = -np
     """Give each object the common value, moved as far as it takes to reach from one to `MOST` sampled objects.
 
     One value for all lets the most merges through for each edge, but would starve the sparse parts of uneven data.
+    Without one, any near object will do. In a sorted matrix those far ahead are then left out, since they are seldom
+    near and each is in a cache line of its own.
     """
-    own_column = np.full(source.n, -1, np.int32)
-    own_column[sample] = np.arange(len(sample))
+    looks_back = common == -np.inf and _is_large(source) and _is_sorted(source)
+    ahead = source.n * _AHEAD // len(sample) if looks_back else source.n
     slack = np.zeros(source.n) if source.slack is None else source.slack
     rows = np.arange(source.n, dtype=np.int32)
     size = source.height * source.width * source.tiles_per_job // len(sample)
-    jobs = [Job(rows[part], 0, source.n) for part in spans(source.n, size)]
-    parts = source.each(partial(_nearest_of, source, sample, own_column, slack, common), jobs, "Sampling", runtime)
+    jobs = [Job(rows[part], 0, part.stop + ahead) for part in spans(source.n, size)]
+    parts = source.each(partial(_nearest_of, source, sample, slack, common), jobs, "Sampling", runtime)
     return Nearest(*map(np.concatenate, zip(*parts, strict=True)))
 
 

@@ -53,18 +53,18 @@ def _column_bounds(bounds: Bounds, rows: Array, start: int, column_value: Array,
 
     Where no rank would let a tie through, the value goes down a step. That keeps wide ties off the slow path.
     """
-    group, lowest, rank_of = bounds.group[rows[0]], ANY_RANK, bounds.rank[start:]
+    group, first, lowest, rank_of = bounds.group[rows[0]], rows[0], ANY_RANK, bounds.rank[start:]
     for row in rows:
         if bounds.group[row] != group:
             break
-        lowest = min(lowest, bounds.rank[row])
+        first, lowest = min(first, row), min(lowest, bounds.rank[row])
     own, tie_rank, groups, bridges = (
         bounds.value[start:],
         bounds.tie_rank[start:],
         bounds.group[start:],
         bounds.bridge[group],
     )
-    for at in range(len(column_value)):
+    for at in range(np.uint64(max(0, first - start)), np.uint64(len(column_value))):
         bridge = np.uint64(bridges[np.uint64(groups[at])])
         is_closed = np.int32(min(lowest, rank_of[at]) > bounds.bridge_rank[bridge])
         value, rank = bounds.bridge_value[bridge, is_closed], bounds.bridge_rank[bridge] | is_closed * ANY_RANK
