@@ -17,7 +17,7 @@ from ..numbering import merge_order
 from ..runtime import Runtime
 from .build import build_tree
 from .foreign import foreign_edges, mark
-from .lanes import aligned
+from .lanes import WIDTH, aligned
 from .lattice import first_merges
 from .neighbours import blank_edges, nearest_edges
 from .totals import comes_first, finish_all, reach, total_within
@@ -31,6 +31,7 @@ _STALLED = 0.6
 #: A component of more than so many times the mean size does not search.
 _LARGE = 3
 _THINNING_ROWS = 8192
+_NEIGHBOURS = 6
 #: A lattice's first merges stand in for the pieces if they are this share of all.
 _SETTLED = 0.8
 
@@ -149,15 +150,19 @@ def _pieces(tree: Tree, runtime: Runtime, scale: int = 1) -> list[slice]:
     return leaf_runs(tree, cells)
 
 
+def _neighbours(metric: Any, tree: Tree, floor: Array, most: float, piece: slice) -> int:
+    """How many to list. Those that tie with the last are lost, so it takes more if a leaf's floors show ties."""
+    leaf = slice(piece.start, piece.start + WIDTH)
+    nearest_edges(metric, tree, leaf, _NEIGHBOURS, most, floor)
+    floors = [total for total in floor[leaf].tolist() if total < most]
+    return _NEIGHBOURS + 2 * min(3, -(-len(tree.columns) // 4)) * (2 * len(set(floors)) < len(floors))
+
+
 def _grow_piece(
     metric: Any, tree: Tree, forest: _Forest, floor: Array, most: float, piece: slice
 ) -> tuple[Edges, Array]:
     """Make the merges that a piece can be sure of, and return its remaining edges and roots."""
-    axes = len(tree.columns)
-    for neighbours in 6 if axes < 3 else 8, min(2 * axes + 6, 16):
-        edges, _ = nearest_edges(metric, tree, piece, neighbours, most, floor)
-        if len(edges.u) >= 1.5 * np.count_nonzero(floor[piece] < most):
-            break  # or else, as on a grid, most points' neighbours all tie, and so are not below their floor
+    edges, _ = nearest_edges(metric, tree, piece, _neighbours(metric, tree, floor, most, piece), most, floor)
     forest.sure_below[piece], forest.size[piece], forest.total[piece] = floor[piece], 1, -1
     roots = forest.label[piece].copy()
     before = 2 * len(roots)
