@@ -5,25 +5,23 @@ below the floor of every member, so that no unlisted edge can come before it. Th
 tree, in rounds.
 """
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from ..arrays import Array, Edges, Merges, inverse, join, take
-from ..intrinsics import highest_bit
-from ..jit import bare_kernel, helper
-from ..kruskal import find_root, unite
+from ..kruskal import unite
 from ..numbering import merge_order
 from ..runtime import Runtime
 from .build import build_tree
 from .foreign import foreign_edges, mark
+from .forest import Forest, choose_edges, take_edges, thin_edges
 from .lanes import WIDTH, aligned
 from .lattice import first_merges
 from .neighbours import blank_edges, nearest_edges
-from .totals import comes_first, finish_all, reach, total_within
+from .totals import finish_all, reach, total_within
 from .tree import Tree, leaf_runs
 
-_NONE = np.iinfo(np.int64).max
 #: The least and the most slots of a piece, times the number of axes: the more of those, the longer a search takes.
 _CELLS_PER_PIECE = 8192, 49152
 #: A piece stops once a round leaves more than this share of its components.
@@ -34,113 +32,6 @@ _THINNING_ROWS = 8192
 _NEIGHBOURS = 6
 #: A lattice's first merges stand in for the pieces if they are this share of all.
 _SETTLED = 0.8
-
-
-class _Forest(NamedTuple):
-    """Arrays by slot. A component is known by its lowest slot, its root."""
-
-    label: Array
-    rank: Array
-    #: At a root: the number of members, its first listed edge, and a total below which that edge is its first of all.
-    size: Array
-    best: Array
-    sure_below: Array
-    #: At a former root: the edge that ended it, the lower rank first. The totals elsewhere are negative.
-    u: Array
-    v: Array
-    total: Array
-
-
-@helper
-def _pair_rank(rank: Array, edges: Edges, at: int) -> int:
-    a, b = rank[edges.u[at]], rank[edges.v[at]]
-    return min(a, b) * 2**32 | max(a, b)
-
-
-@helper
-def _offer(metric: Any, forest: _Forest, edges: Edges, root: int, key: int, field: int) -> None:
-    """Keep the first of two edges. A key is a total whose last bits, the ``field``, hold the edge's index."""
-    held = forest.best[root]
-    forest.best[root] = min(key, held)
-    if abs(key - held) <= 2 * field + 512:  # too close for the keys to tell: `reach` adds up to 256 to a word
-        new, old = key & field, held & field
-        ranks = _pair_rank(forest.rank, edges, new), _pair_rank(forest.rank, edges, old)
-        forest.best[root] = key if comes_first(metric, edges.level[new], ranks[0], edges.level[old], ranks[1]) else held
-
-
-@bare_kernel
-def _choose_edges(metric: Any, forest: _Forest, edges: Edges, roots: Array, start: int, stop: int) -> int:
-    """Find each root's first edge, or -1. Drop the edges inside components, and return how many are left."""
-    label, words, count = forest.label, edges.level.view(np.int64), np.uint64(0)
-    for at in range(len(words)):
-        u, v = edges.u[at], edges.v[at]
-        edges.u[count], edges.v[count], words[count] = u, v, words[at]
-        count += np.uint64(label[u] != label[v])
-    field = (2 << highest_bit(len(words) + 1)) - 1
-    for root in roots:
-        forest.best[root] = _NONE
-    for at in range(np.int64(count)):
-        key, v = words[at] & ~field | at, edges.v[at]
-        _offer(metric, forest, edges, label[edges.u[at]], key, field)
-        if start <= v < stop:
-            _offer(metric, forest, edges, label[v], key, field)
-    for root in roots:
-        forest.best[root] = -1 if forest.best[root] == _NONE else forest.best[root] & field
-    return int(count)
-
-
-@bare_kernel
-def _take_edges(forest: _Forest, edges: Edges, roots: Array, start: int, stop: int) -> int:
-    """Merge along the first edges that are sure and stay within the slots, and return how many roots are left."""
-    label = forest.label
-    for root in roots:
-        at = forest.best[root]
-        if at >= 0 and not (reach(edges.level[at]) < forest.sure_below[root] and start <= edges.v[at] < stop):
-            forest.best[root] = -1
-    for root in roots:
-        at = forest.best[root]
-        if at >= 0:
-            u, v = edges.u[at], edges.v[at]
-            a, b = find_root(label, u), find_root(label, v)
-            if a != b:
-                a, b = min(a, b), max(a, b)
-                label[b] = a
-                forest.size[a] += forest.size[b]
-                forest.sure_below[a] = min(forest.sure_below[a], forest.sure_below[b])
-                forest.u[b], forest.v[b] = (u, v) if forest.rank[u] < forest.rank[v] else (v, u)
-                forest.total[b] = edges.level[at]
-    labels = label[start:stop]
-    for at in range(len(labels)):  # labels point to lower slots, so one pass flattens them
-        labels[at] = label[labels[at]]
-    count = 0
-    for root in roots:
-        roots[count] = root
-        count += label[root] == root
-    return count
-
-
-@bare_kernel
-def _thin_edges(forest: _Forest, edges: Edges, table: Array) -> int:
-    """Drop most edges that have an earlier one between the same two components, and return how many are left.
-
-    Each row of the table holds the latest pair of components to land there, and the least total and pair rank seen for
-    it. The first sweep fills the table, and the second keeps edges.
-    """
-    count, totals = np.uint64(0), table.view(np.float64)
-    for keep in range(2):
-        for at in range(len(edges.u)):
-            u, v, total = edges.u[at], edges.v[at], edges.level[at]
-            a, b = np.int64(forest.label[u]), np.int64(forest.label[v])
-            pair = min(a, b) << 32 | max(a, b)
-            row = np.uint64(pair * 0x2545F4914F6CDD1D >> 40 & len(table) - 1)
-            least = totals[row, 1] if table[row, 0] == pair else np.inf
-            rank = _pair_rank(forest.rank, edges, at)
-            is_later = (total > least) | ((total == least) & (rank > table[row, 2]))
-            table[row, 0], totals[row, 1], table[row, 2] = pair, min(least, total), table[row, 2] if is_later else rank
-            if keep:
-                edges.u[count], edges.v[count], edges.level[count] = u, v, total
-                count += np.uint64((a != b) & (not is_later or least < total <= reach(least)))
-    return int(count)
 
 
 def _pieces(tree: Tree, runtime: Runtime, scale: int = 1) -> list[slice]:
@@ -159,7 +50,7 @@ def _neighbours(metric: Any, tree: Tree, floor: Array, most: float, piece: slice
 
 
 def _grow_piece(
-    metric: Any, tree: Tree, forest: _Forest, floor: Array, most: float, piece: slice
+    metric: Any, tree: Tree, forest: Forest, floor: Array, most: float, piece: slice
 ) -> tuple[Edges, Array]:
     """Make the merges that a piece can be sure of, and return its remaining edges and roots."""
     edges, _ = nearest_edges(metric, tree, piece, _neighbours(metric, tree, floor, most, piece), most, floor)
@@ -167,14 +58,14 @@ def _grow_piece(
     roots = forest.label[piece].copy()
     before = 2 * len(roots)
     while True:
-        edges = take(edges, slice(_choose_edges(metric, forest, edges, roots, piece.start, piece.stop)))
+        edges = take(edges, slice(choose_edges(metric, forest, edges, roots, piece.start, piece.stop)))
         if len(roots) > _STALLED * before:
             return Edges(*map(np.copy, edges)), roots
-        before, roots = len(roots), roots[: _take_edges(forest, edges, roots, piece.start, piece.stop)]
+        before, roots = len(roots), roots[: take_edges(forest, edges, roots, piece.start, piece.stop)]
 
 
 def _grow_pieces(
-    metric: Any, tree: Tree, forest: _Forest, floor: Array, most: float, runtime: Runtime
+    metric: Any, tree: Tree, forest: Forest, floor: Array, most: float, runtime: Runtime
 ) -> tuple[Edges, Array]:
     """`_grow_piece` for the whole tree."""
 
@@ -182,14 +73,14 @@ def _grow_pieces(
         return _grow_piece(metric, tree, forest, floor, most, piece)
 
     def thin(edges: Edges) -> Edges:
-        return take(edges, slice(_thin_edges(forest, edges, np.zeros((_THINNING_ROWS, 3), np.int64))))
+        return take(edges, slice(thin_edges(forest, edges, np.zeros((_THINNING_ROWS, 3), np.int64))))
 
     edges, roots = zip(*runtime.map(grow, _pieces(tree, runtime), "Finding neighbours"), strict=True)
     thinned = runtime.map(thin, edges, "Thinning edges")
     return join(thinned[0], thinned[1:]), np.concatenate(roots)
 
 
-def _adopt(first: Edges, tree: Tree, forest: _Forest, floor: Array) -> tuple[Edges, Array]:
+def _adopt(first: Edges, tree: Tree, forest: Forest, floor: Array) -> tuple[Edges, Array]:
     """Start from some merges of rows, in place of growing pieces."""
     slot, label = inverse(tree.rows), forest.label
     unite(slot[first.u], slot[first.v], label.view(np.int32), np.empty(len(first.u), np.bool_))
@@ -199,7 +90,7 @@ def _adopt(first: Edges, tree: Tree, forest: _Forest, floor: Array) -> tuple[Edg
 
 
 def _join_components(
-    metric: Any, tree: Tree, forest: _Forest, first: Edges | None, most: float, n: int, runtime: Runtime
+    metric: Any, tree: Tree, forest: Forest, first: Edges | None, most: float, n: int, runtime: Runtime
 ) -> None:
     """Make the first components, and then let them search the tree until none finds an edge."""
     floor = aligned(slots := len(tree.rows))
@@ -215,7 +106,7 @@ def _join_components(
         return foreign_edges(metric, tree, marks, ranks, piece, floor, bound)
 
     while len(roots) > 1:
-        edges = take(edges, slice(_choose_edges(metric, forest, edges, roots, 0, slots)))
+        edges = take(edges, slice(choose_edges(metric, forest, edges, roots, 0, slots)))
         # Large components have the most to search, and can wait for the others to come to them.
         sizes = forest.size[roots]
         waits = sizes > _LARGE * sizes.mean()
@@ -225,9 +116,9 @@ def _join_components(
         forest.sure_below[roots] = np.where(waits, -1.0, np.inf)
         marks = mark(forest.label)
         edges = join(edges, runtime.map(search, pieces, "Joining components"))
-        edges = take(edges, slice(_choose_edges(metric, forest, edges, roots, 0, slots)))
+        edges = take(edges, slice(choose_edges(metric, forest, edges, roots, 0, slots)))
         roots = roots[waits | (forest.best[roots] >= 0)]  # the others have nothing within the limit
-        roots = roots[: _take_edges(forest, edges, roots, 0, slots)]
+        roots = roots[: take_edges(forest, edges, roots, 0, slots)]
 
 
 def single_bytes(rows: Array) -> int:
@@ -245,7 +136,7 @@ def single_linkage(rows: Array, metric: Any, rank: Array, limit: float, runtime:
     first = steps if len(steps.u) >= _SETTLED * len(rows) else None
     tree = build_tree(rows, runtime)
     slots = len(tree.rows)
-    forest = _Forest(
+    forest = Forest(
         label=np.arange(slots, dtype=np.uint32),
         rank=rank.take(tree.rows, mode="clip"),
         size=np.empty(slots, np.int32),
