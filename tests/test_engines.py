@@ -9,7 +9,7 @@ from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist, squareform
 
 import threshlink as tl
-from threshlink import routes, sources
+from threshlink import crossovers, routes, sources
 from threshlink.engine import chain, complete, contract, maxima, panels, sample
 from threshlink.engine.runtime import spans
 from threshlink.engine.source import Source
@@ -68,9 +68,9 @@ def engine(request, monkeypatch):
     name = request.param
     monkeypatch.setitem(tl.linkage.__globals__, "stay_plain", lambda steps: name == "walk")
     if name in ("stages", "unstored", "few rows"):
-        monkeypatch.setattr(routes, "_PRIM_OBJECTS", 0)
-        monkeypatch.setattr(routes, "_CHAIN_OBJECTS", 0)
-        monkeypatch.setattr(routes, "_TINY", 0)
+        monkeypatch.setattr(crossovers, "_PRIM_OBJECTS", 0)
+        monkeypatch.setattr(crossovers, "_CHAIN_OBJECTS", 0)
+        monkeypatch.setattr(crossovers, "TINY", 0)
         monkeypatch.setattr(contract, "_ONE_BLOCK", 0)
         monkeypatch.setattr(sources, "_ESTIMATES_PAY", 0)
         monkeypatch.setattr(complete, "DENSE_CLUSTERS", 10)

@@ -9,7 +9,7 @@ from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist
 
 import threshlink as tl
-from threshlink import routes
+from threshlink import crossovers, routes
 from threshlink.engine.runtime import Runtime
 from threshlink.engine.spatial import boruvka, build, choice, complete, ward
 from threshlink.errors import MemoryBudgetError
@@ -34,7 +34,9 @@ SHAPES = {
     "rounded": lambda random, n: random.standard_normal((n, 3)).round(1),
     "pixels": lambda random, n: random.integers(7, size=(n, 3)) * 1.0,
     "even line": lambda random, n: np.arange(n)[:, None] * [1.0, 2.0],
-    "growing gaps": lambda random, n: np.arange(n)[:, None] ** 2.0,
+    "growing gaps": lambda random, n: np.arange(n)[:, None] ** 2.0 * [1.0, 2.0],
+    "one axis": lambda random, n: random.integers(5 * n, size=(n, 1)) / 10,
+    "two far runs": lambda random, n: random.random((n, 1)) + 2.0**54 * (np.arange(n)[:, None] % 3),
     "doubling gaps": lambda random, n: 2.0 ** np.linspace(80, -80, n)[:, None],
     "circle": lambda random, n: circle(np.arange(n) * 2 * np.pi / n),
     "distant ring": lambda random, n: circle(random.random(n) * 2 * np.pi) + 1e9,
@@ -52,8 +54,9 @@ SHAPES = {
 @pytest.fixture(autouse=True)
 def through_the_tree(monkeypatch):
     """Send all but the smallest inputs to the tree."""
-    monkeypatch.setattr(routes, "_TINY", 0)
-    monkeypatch.setattr(routes, "_TREE_POINTS", dict.fromkeys(METHODS, 0))
+    monkeypatch.setattr(crossovers, "TINY", 0)
+    monkeypatch.setattr(crossovers, "_FEW_POINTS", 0)
+    monkeypatch.setattr(crossovers, "_TREE_POINTS", dict.fromkeys(METHODS, 0))
     monkeypatch.setattr(routes, "suits", lambda rows, metric, job, limit, runtime: limit >= 0)
 
 
@@ -87,6 +90,21 @@ def test_the_tree_is_the_oracles(shape, metric, method):
     heights = check(X, method, metric).heights
     check(X, method, metric, names=random.permutation(len(X)))
     check(X, method, metric, names=random.permutation(len(X)), max_height=heights[len(X) * 3 // 4])
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cityblock", "chebyshev"])
+@pytest.mark.parametrize("shape", SHAPES)
+def test_few_points_need_no_tree(shape, metric, monkeypatch):
+    monkeypatch.setattr(crossovers, "_FEW_POINTS", 1000)
+    monkeypatch.setattr(routes, "prim", None)
+    monkeypatch.setattr(routes, "single_linkage", None)
+    random = np.random.default_rng(13)
+    for n in 16, 17, 200:
+        X = SHAPES[shape](random, n)
+        X = X[random.permutation(len(X))]
+        check(X, "single", metric, names=random.permutation(len(X)))
+        ours = tl.linkage(tl.Points(X, metric), "single", ties="scipy")
+        np.testing.assert_array_equal(np.asarray(ours), hierarchy.linkage(X, "single", metric))
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -130,6 +148,7 @@ def test_lattices_with_holes_and_uneven_steps(share, metric):
 
 def test_a_lattice_takes_no_search(monkeypatch):
     monkeypatch.setattr(boruvka, "build_tree", None)
+    assert tl.linkage(np.arange(1000)[::-1, None] ** 2, "single").heights[-1] == 999**2 - 998**2
     assert tl.linkage(grid(1000, 3) * [1, 0.1, 7], "single").heights[-1] == 7
     assert tl.linkage(np.delete(grid(900, 2), np.s_[300:330], 0), "single", max_height=1).cut(1).max() == 1
 
@@ -181,7 +200,7 @@ def test_limits(method):
 @pytest.mark.parametrize("ties", ["name", "scipy"])
 @pytest.mark.parametrize("shape", SHAPES)
 def test_ward_on_centroids_makes_the_merges_of_the_matrix(shape, ties, monkeypatch):
-    monkeypatch.setattr(routes, "_CENTROID_POINTS", 2)
+    monkeypatch.setattr(crossovers, "_CENTROID_POINTS", 2)
     monkeypatch.setattr(ward, "_FEW", 20)
     monkeypatch.setattr(ward, "_PAUSE_STEPS", 500)
     monkeypatch.setattr(ward, "_MOST_STEPS", 1000)

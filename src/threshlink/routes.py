@@ -1,9 +1,9 @@
 """Choose the engine for a job. Importing this loads Numba."""
 
-from typing import TypeGuard
-
 import numpy as np
 
+from . import crossovers
+from .crossovers import is_dense, is_few, is_few_points, suits_centroids
 from .engine.arrays import LAST_LEVEL, NO_MERGES, Array, Edges, Merges, UnusableValue, inverse, join, rename, take
 from .engine.chain import chain
 from .engine.cliques import merge_cliques
@@ -12,10 +12,8 @@ from .engine.contract import stored_copy
 from .engine.duplicates import merge_duplicates
 from .engine.kruskal import spanning_forest
 from .engine.measure import Measured
-from .engine.metrics import Alleles, Spatial
+from .engine.metrics import Alleles
 from .engine.prim import prim
-from .engine.products import Products
-from .engine.replay import EUCLIDEAN
 from .engine.runtime import Runtime
 from .engine.scan import EDGE_BYTES, pairs_within
 from .engine.scipy_order import prim_on_edges, with_copies
@@ -24,6 +22,7 @@ from .engine.source import Source
 from .engine.spatial.boruvka import single_linkage
 from .engine.spatial.choice import suits
 from .engine.spatial.complete import complete_linkage
+from .engine.spatial.few import prim_on_points
 from .engine.spatial.pairs import close_pairs
 from .engine.spatial.ward import ward_linkage
 from .engine.stored import Stored
@@ -31,20 +30,12 @@ from .errors import InputError
 from .inputs import Data, Graph
 from .sources import exact_source, named, quickest
 
-#: Up to so many objects, a stored matrix is quickest by Prim's algorithm, or by the dense chain.
-_PRIM_OBJECTS, _CHAIN_OBJECTS = 2400, 1300
-#: Up to so many points, and in many dimensions up to so many pairs times columns, that holds for points too.
-_TINY, _DIRECT_WORK = 600, 100_000_000
-#: From so many points for each axis, a k-d tree is quicker.
-_TREE_POINTS = {"single": 110, "complete": 400}
 #: Up to so many points, Prim's algorithm is given a matrix rather than rows on demand.
 _STORED_OBJECTS = 8000
 #: The least memory that the passes over tiles take for each object, and that a copy of another takes.
 _OBJECT_BYTES, _COPY_BYTES = 700, 100
 #: What a pair of a graph takes at most: in two rounds of Kruskal's filter and their pieces, or in two lists.
 _PAIR_BYTES = {"single": 48, "complete": 26}
-#: From so many points, or more in many dimensions, and in up to so many, Ward linkage is quickest on centroids.
-_CENTROID_POINTS, _CENTROID_AXES = 300, 24
 _TREE_IS_QUICKER = "a k-d tree on one machine is quicker for points in so few dimensions"
 
 
@@ -93,22 +84,6 @@ def _has_ties(merges: Merges) -> bool:
     return bool(merges.contested.any() or (np.diff(np.sort(merges.level)) == 0).any())
 
 
-def _is_few(source: Source, method: str) -> bool:
-    return source.n <= (_PRIM_OBJECTS if method == "single" else _CHAIN_OBJECTS)
-
-
-def _is_dense(source: Source, method: str, runtime: Runtime) -> bool:
-    """Whether the quickest way is to have all the values, and to run Prim's algorithm or the dense chain on them."""
-    if isinstance(source, Stored) or not _is_few(source, method):
-        return _is_few(source, method)
-    if source.n > _TINY and isinstance(source, Measured):
-        if isinstance(source.metric, Spatial) and source.n > _TREE_POINTS[method] * source.rows.shape[1]:
-            return False
-        if Products.suits(source) and source.rows.size * source.n > _DIRECT_WORK * (1 if method == "single" else 3):
-            return False
-    return source.n <= _TINY or (runtime.allows(10 * source.n**2) and not runtime.workers)
-
-
 def _by_rows(source: Source, method: str, runtime: Runtime) -> Source:
     """A source for the algorithms that take one row at a time, which is hopeless with chunks."""
     if not source.chunk_bytes:
@@ -120,6 +95,8 @@ def _by_rows(source: Source, method: str, runtime: Runtime) -> Source:
 
 
 def _prim(source: Source, like_scipy: bool, rank: Array, runtime: Runtime) -> Edges:
+    if is_few_points(source):
+        return prim_on_points(source.rows, source.metric, rank, like_scipy)
     if not isinstance(source, Stored):
         source = _by_rows(source, "single", runtime)
         if source.is_computed and source.n <= _STORED_OBJECTS and runtime.allows(5 * source.n**2):
@@ -146,18 +123,18 @@ def _without_copies(source: Source, rank: Array, runtime: Runtime) -> tuple[Sour
         return None
     distinct = Measured(source.rows.take(objects, axis=0), source.metric)
     runtime.hold(_COPY_BYTES * len(copies.a) + distinct.rows.nbytes)
-    if distinct.n <= _TINY:  # no engine will ask
+    if distinct.n <= crossovers.TINY:  # no engine will ask
         runtime.need(10 * distinct.n**2, f"linkage of {source.n:,} objects")
     return distinct, objects, copies
 
 
 def _of_source(source: Source, method: str, rank: Array, limit: float, runtime: Runtime) -> Merges:
-    if _is_dense(source, method, runtime):
+    if is_dense(source, method, runtime):
         return _dense(source, method, False, rank, limit, runtime)
     if limit >= 0 and (fewer := _without_copies(source, rank, runtime)):
         distinct, objects, copies = fewer
         rank = inverse(np.argsort(rank[objects]))
-        if _is_dense(distinct, method, runtime):
+        if is_dense(distinct, method, runtime):
             return join(copies, [rename(_dense(distinct, method, False, rank, limit, runtime), objects)])
         return join(copies, [rename(_of_distinct(distinct, method, rank, limit, runtime), objects)])
     return _of_distinct(source, method, rank, limit, runtime)
@@ -190,7 +167,7 @@ def _ties_are_common(source: Source) -> bool:
 
 def _in_scipys_order(source: Source, method: str, rank: Array, limit: float, runtime: Runtime) -> Merges:
     """Where no tie can matter, every order gives SciPy's matrix."""
-    if _is_dense(source, method, runtime):
+    if is_dense(source, method, runtime):
         return _dense(source, method, True, rank, limit, runtime)
     if method == "single" and (fewer := _without_copies(source, rank, runtime)):
         distinct, objects, copies = fewer
@@ -209,7 +186,7 @@ def _in_scipys_order(source: Source, method: str, rank: Array, limit: float, run
 
 def _every_forest(source: Source, runtime: Runtime) -> Edges | None:
     """The pairs that Prim's algorithm can take, unless it is quicker to give it all pairs."""
-    if source.n <= 64 or _is_few(source, "single"):
+    if source.n <= 64 or is_few(source, "single"):
         return None
     with quickest(source) as tiles:
         _reserve(tiles, "single", runtime)
@@ -238,13 +215,6 @@ def _of_graph(graph: Graph, method: str, like_scipy: bool, rank: Array, limit: f
     return merges
 
 
-def _suits_centroids(source: Source) -> TypeGuard[Measured]:
-    if not isinstance(source, Measured) or source.metric != EUCLIDEAN:
-        return False
-    axes = source.rows.shape[1]
-    return source.n >= _CENTROID_POINTS * max(1, axes**2 / 50) and axes <= _CENTROID_AXES
-
-
 def _averaging(data: Data, method: str, like_scipy: bool, rank: Array, runtime: Runtime) -> Merges:
     """Average, weighted and Ward, whose heights are sums of values rather than values."""
     if isinstance(data, Graph) and data.pair_count < data.n * (data.n - 1) // 2:
@@ -252,11 +222,7 @@ def _averaging(data: Data, method: str, like_scipy: bool, rank: Array, runtime: 
     if method == "ward" and data.similarity:
         raise InputError("ward linkage needs distances, not similarities")
     source = exact_source(data, runtime)
-    if (
-        method == "ward"
-        and _suits_centroids(source)
-        and (found := ward_linkage(source.rows, like_scipy, rank, runtime))
-    ):
+    if method == "ward" and suits_centroids(source) and (found := ward_linkage(source.rows, like_scipy, rank, runtime)):
         runtime.stay_local(_TREE_IS_QUICKER)
         return found
     merges = chain(_by_rows(source, method, runtime), method, like_scipy, rank, np.inf, runtime)

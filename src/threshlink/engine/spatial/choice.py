@@ -14,7 +14,7 @@ from .build import build_tree
 from .complete import complete_bytes
 from .lanes import WIDTH
 from .neighbours import nearest_edges
-from .totals import total_within
+from .totals import has_reach, total_within
 
 #: The tree wins on any data with so few axes, and on hardly any with more than so many.
 _FEW_AXES, _MOST_AXES = 5, 40
@@ -47,10 +47,7 @@ def suits(rows: Array, metric: Metric, job: str, limit: float, runtime: Runtime)
     The job is ``"single"``, ``"complete"`` or ``"pairs"``.
     """
     n, axes = rows.shape
-    if not isinstance(metric, Spatial) or axes > _MOST_AXES or limit < 0:
-        return False
-    # Beyond these, totals that are far apart can finish at one level, which `totals.reach` rules out.
-    if getattr(metric, "factor", 1) <= 1e-100 or (isinstance(metric, Minkowski) and not 1 <= metric.p <= 32):
+    if not has_reach(metric) or axes > _MOST_AXES or limit < 0:
         return False
     if axes <= _FEW_AXES:
         return True

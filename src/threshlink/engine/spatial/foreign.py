@@ -9,7 +9,7 @@ from ..intrinsics import lowest_bit
 from ..jit import bare_kernel, helper
 from .lanes import WIDTH, aligned, bits, greatest, least, load, spread, store, where
 from .neighbours import blank_edges
-from .totals import comes_first, reach
+from .totals import close_reach, comes_first
 from .tree import DEPTH, Tree, leaf_of, node_of, push_children, start_search, totals_to_box, totals_to_point
 
 
@@ -61,8 +61,8 @@ def _offer(metric: Any, state: Array, label: Array, own: int, lanes: int, other:
         total, bounds = state[_TOTAL, lane], load(state, _BOUND * WIDTH)
         if comes_first(metric, total, rank, state[_BEST, lane], np.int64(state[_BEST_RANK, lane])):
             state[_BEST, lane], state[_BEST_RANK, lane], state[_PARTNER, lane] = total, rank, other
-            same_component = load(label, own) == label[own + lane]
-            store(state, _BOUND * WIDTH, where(same_component, np.minimum(bounds, reach(total)), bounds))
+            same_component, bound = load(label, own) == label[own + lane], close_reach(metric, total)
+            store(state, _BOUND * WIDTH, where(same_component, np.minimum(bounds, bound), bounds))
 
 
 @bare_kernel

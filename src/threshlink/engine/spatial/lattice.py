@@ -91,9 +91,21 @@ def _may_fit(rows: Array, most: int) -> bool:
     return max(counts) < len(sample)
 
 
+def _along_line(rows: Array, metric: Spatial, limit: float) -> Edges | None:
+    """All the merges on one axis, unless rounding lets a pair that skips a point tie with a step."""
+    order = rows[:, 0].argsort().astype(np.int32)
+    line = rows[:, 0][order]
+    steps, skips = _levels(metric, np.diff(line)), _levels(metric, line[2:] - line[:-2])
+    if (skips <= np.maximum(steps[1:], steps[:-1])).any():
+        return None
+    return take(Edges(order[:-1], order[1:], steps), steps <= limit)
+
+
 def first_merges(rows: Array, metric: Spatial, rank: Array, limit: float, runtime: Runtime) -> tuple[Edges, bool]:
-    """The merges that the steps decide, in order, if distinct rows fill much of a lattice; and whether they are all."""
+    """The merges that the steps decide, if distinct rows fill much of a lattice; and whether they are all."""
     n, axes = rows.shape
+    if axes == 1 and (line := _along_line(rows, metric, limit)):
+        return line, True
     most = min(_MOST_CELLS_PER_POINT * n, _MOST_CELLS)
     if not _may_fit(rows, most) or not runtime.allows(n * (100 + 110 * axes)):
         return NO_EDGES, False

@@ -1,19 +1,33 @@
 """The searches compare a metric's totals, which are cheaper than levels. Yet two totals can finish at one level."""
 
 from bisect import bisect_right
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 
 from ..arrays import LAST_LEVEL, Array
+from ..intrinsics import takes_root
 from ..jit import bare_kernel, helper
-from ..metrics import Spatial
+from ..metrics import Metric, Minkowski, Spatial
 
 
 @helper
 def reach(total: float) -> float:
     """A total beyond which every level is higher than this total's. It works on lanes too."""
     return total * (1 + 2.0**-45) + 1e-300
+
+
+@helper
+def close_reach(metric: Any, total: float) -> float:
+    """Like `reach`, and closer for a square root, which rounds correctly. It spares searches between far clusters."""
+    return total * (1 + 2.0**-49) + 1e-300 if takes_root(metric) else reach(total)
+
+
+def has_reach(metric: Metric) -> TypeGuard[Spatial]:
+    """Whether `reach` holds. Under a tiny factor or an extreme power, totals far apart can finish at one level."""
+    if not isinstance(metric, Spatial) or getattr(metric, "factor", 1) <= 1e-100:
+        return False
+    return not isinstance(metric, Minkowski) or 1 <= metric.p <= 32
 
 
 @helper
