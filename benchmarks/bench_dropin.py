@@ -11,9 +11,11 @@ N = 20_000
 
 
 def _input(kind, n):
-    """``points`` or ``matrix``: of 10-D blobs or, after ``tied``, of small whole numbers."""
+    """``points`` or ``matrix``: of 10-D blobs or, after ``tied``, of small whole numbers; or a line."""
     from scipy.spatial.distance import pdist
 
+    if kind == "tied points, evenly on a line":
+        return np.arange(n, dtype=float)[:, None]
     X = points("clustered", n, 10)
     if kind == "tied matrix":
         return pdist(X.round(), "cityblock")
@@ -91,8 +93,9 @@ def _workloads():
         for method in "average", "weighted", "ward":
             name = f"hierarchy {method}, {N:,} {kind}"
             yield Workload(name, "fastcluster", 3, partial(_beside_fastcluster, kind, method))
-    name = f"hierarchy ward, {N:,} tied points"
-    yield Workload(name, "fastcluster", 3, partial(_beside_fastcluster, "tied points", "ward"))
+    for kind, target in ("tied points", 3), ("tied points, evenly on a line", 1):
+        name = f"hierarchy ward, {N:,} {kind}"
+        yield Workload(name, "fastcluster", target, partial(_beside_fastcluster, kind, "ward"))
     for n in 10, 100, 1000:
         for kind, method in ("matrix", "single"), ("tied matrix", "complete"), ("points", "ward"):
             yield Workload(f"hierarchy {method}, {n:,} {kind}", "SciPy", 1, partial(_beside_scipy, kind, method, n))

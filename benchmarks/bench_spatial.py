@@ -12,7 +12,14 @@ KINDS = "clustered", "uniform", "gaussian"
 
 
 def rows(kind, n, dimensions):
-    """The generated kinds, and two that are full of ties."""
+    """The generated kinds, and some that are full of ties."""
+    random = np.random.default_rng(1)
+    if kind == "ratings":
+        return random.integers(5, size=(n, dimensions)).astype(float)
+    if kind == "sparse grid":
+        return random.integers(round((8 * n) ** (1 / dimensions)), size=(n, dimensions)).astype(float)
+    if kind == "far planes":
+        return np.column_stack([random.random((n, dimensions - 1)), np.arange(n) % 2 * 1e6])
     if kind == "grid":
         return np.indices([round(n ** (1 / dimensions))] * dimensions, float).reshape(dimensions, -1).T.copy()
     if kind == "pixels":
@@ -81,6 +88,13 @@ WORKLOADS = [
     *on_each_kind("single", 200_000, 5, SPANNING_TREE, 2, SINGLE),
     *on_each_kind("single", 1_000_000, 3, SPANNING_TREE, 2, SINGLE, ["grid"]),
     *on_each_kind("single", 500_000, 3, SPANNING_TREE, 2, SINGLE, ["pixels"]),
+    *(row for n in (100, 1000, 10_000) for row in on_each_kind("single", n, 2, SPANNING_TREE, 1, SINGLE, ["uniform"])),
+    *(
+        row
+        for kind, dimensions in (("ratings", 8), ("sparse grid", 2), ("far planes", 3))
+        for n in (10_000, 200_000)
+        for row in on_each_kind("single", n, dimensions, SPANNING_TREE, 1, SINGLE, [kind])
+    ),
     *on_each_kind("single", 10_000_000, 2, SPANNING_TREE, 2, SINGLE, ["uniform"]),
     *(
         Workload(
