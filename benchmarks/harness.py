@@ -18,6 +18,8 @@ import threshlink.routes  # noqa: F401  (or else small jobs would run in plain P
 
 #: What is timed. A context manager gives it, if something must be set up around it.
 Job = Callable[[], Any] | AbstractContextManager
+#: The number of turns and their length in seconds. A job takes no more of them than fit in the last, in seconds.
+_TURNS, _TURN, _SHORT = 5, 0.2, 4
 
 
 @dataclass
@@ -77,7 +79,16 @@ def _with_peak(job):
         watcher.join()
 
 
-def measure(job, seconds=1.0):
+def _best_time(job, seconds):
+    times, deadline = [], time.perf_counter() + seconds
+    while not times or time.perf_counter() < deadline:
+        start = time.perf_counter()
+        job()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def measure(job, seconds):
     """The result, best time and peak memory of a job.
 
     The first run warms it up and gives the memory. Then it is repeated for about ``seconds``, and at least once.
@@ -88,10 +99,15 @@ def measure(job, seconds=1.0):
             return measure(inner, seconds)
     start = time.perf_counter()
     result, peak = _with_peak(job)
-    times = [time.perf_counter() - start]
-    deadline = time.perf_counter() + seconds
-    while times[0] < 20 and (len(times) < 2 or time.perf_counter() < deadline):
-        start = time.perf_counter()
-        job()
-        times.append(time.perf_counter() - start)
-    return result, min(times), peak
+    first = time.perf_counter() - start
+    return result, first if first >= 20 else min(first, _best_time(job, seconds)), peak
+
+
+def side_by_side(*jobs):
+    """`measure` for each job. Then the short ones take turns, so that a slow spell of the machine hits them alike."""
+    results, times, peaks = map(list, zip(*(measure(job, _TURN) for job in jobs), strict=True))
+    for turn in range(1, _TURNS):
+        for at, job in enumerate(jobs):
+            if turn * times[at] < _SHORT and not isinstance(job, AbstractContextManager):
+                times[at] = min(times[at], _best_time(job, _TURN))
+    return zip(results, times, peaks, strict=True)

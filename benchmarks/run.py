@@ -9,7 +9,7 @@ import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from harness import measure
+from harness import side_by_side
 
 
 def workloads():
@@ -27,10 +27,10 @@ def run(name, alone):
     load = workloads()[name]
     with tempfile.TemporaryDirectory() as folder:
         race = load.prepare(Path(folder))
-        ours, our_time, our_peak = measure(race.ours)
         if alone:
+            [(_, our_time, our_peak)] = side_by_side(race.ours)
             return [name, duration(our_time), "", "", "", "", f"{our_peak / 1e6:,.0f}", ""]
-        theirs, peer_time, peer_peak = measure(race.peer)
+        (ours, our_time, our_peak), (theirs, peer_time, peer_peak) = side_by_side(race.ours, race.peer)
         verdict = "n/a" if race.agree is None else "yes" if race.agree(ours, theirs) else "NO"
     ratio = peer_time / our_time
     target = f"{load.target:.3g}x" + ("" if ratio >= load.target else " (missed)")
