@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -15,8 +15,6 @@ VERSION = 1
 #: The member of the archive that holds the header, by which a saved tree is recognised.
 HEADER = "threshlink.json"
 _ARRAYS = {"heights": "<f8", "pairs": "<i4", "rank": "<i4"}
-
-Tree = TypeVar("Tree")
 
 
 def write(path: StrPath, parts: dict[str, Any]) -> None:
@@ -32,7 +30,7 @@ def write(path: StrPath, parts: dict[str, Any]) -> None:
                 np.save(member, parts[name].astype(dtype, copy=False))
 
 
-def read(path: StrPath, build: Callable[..., Tree]) -> Tree:
+def read[Tree](path: StrPath, build: Callable[..., Tree]) -> Tree:
     """Check everything in the file, since the kernels that lay the tree out trust their indices."""
     import zipfile
 

@@ -69,7 +69,7 @@ class Dendrogram:
         rank: Array,
         scale: Scale,
         max_height: float | None,
-        unique_below: "float | Callable[[Dendrogram], float]",
+        unique_below: float | Callable[[Dendrogram], float],
     ) -> None:
         children, sizes = np.empty((len(rank) - 1, 2), np.int32), np.empty(len(rank) - 1, np.int32)
         if not numbering.number(_frozen(rank), _frozen(pairs), children, sizes):

@@ -43,7 +43,7 @@ class Scale(NamedTuple):
         try:
             # Through text, a float32 threshold of 0.7 means 0.7 as well as its own binary value.
             meanings = [float(threshold), float(str(threshold))]
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             meanings = [math.nan]
         if math.isnan(meanings[0]):
             raise InputError(f"a height must be a number, not {threshold!r}")

@@ -51,7 +51,7 @@ class AgglomerativeClustering(cluster.AgglomerativeClustering):
     ([1, 1, 0, 0], [1.0, 2.0, 7.0])
     """
 
-    def fit(self, X: Any, y: Any = None) -> "AgglomerativeClustering":
+    def fit(self, X: Any, y: Any = None) -> AgglomerativeClustering:
         """Cluster rows of features, or a square or sparse matrix of distances. ``y`` is ignored."""
         self._validate_params()
         if self.connectivity is not None or self._options_conflict():

@@ -110,14 +110,14 @@ class Reading:
     standardize: Annotated[bool, Parameter(show_default=False)] = False
     sheet: str | None = None
 
-    def read_or_load(self, file: str, linking: "Linking", heights: Sequence[float] = ()) -> Data | Dendrogram:
+    def read_or_load(self, file: str, linking: Linking, heights: Sequence[float] = ()) -> Data | Dendrogram:
         """The data in a file, or the tree if it is a saved one. Pairs beyond all of some heights may be left out."""
         request = Request(**asdict(self), heights=heights, threads=linking.threads, progress=linking.progress)
         found, how = read_file(file, request)
         remark(with_flags(how))
         return found
 
-    def read(self, file: str, linking: "Linking") -> Data:
+    def read(self, file: str, linking: Linking) -> Data:
         """`read_or_load` for the commands that need the values themselves."""
         if isinstance(data := self.read_or_load(file, linking), Dendrogram):
             raise InputError("this needs the values between the objects, which a saved tree does not hold")

@@ -34,7 +34,7 @@ class Numbered(NamedTuple):
     used: dict[str, int]
 
     @classmethod
-    def of(cls, source: Any, what: str = "the previous table") -> "Numbered":
+    def of(cls, source: Any, what: str = "the previous table") -> Numbered:
         """Check a file or a data frame that `cluster_table` made."""
         if isinstance(source, cls):
             return source

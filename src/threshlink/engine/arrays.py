@@ -1,7 +1,7 @@
 """The arrays that pass between the inputs, the engines and the dendrogram."""
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,7 +34,7 @@ class Merges(NamedTuple):
     contested: Array
 
     @classmethod
-    def uncontested(cls, edges: Edges) -> "Merges":
+    def uncontested(cls, edges: Edges) -> Merges:
         return cls(*edges, np.zeros(len(edges.u), np.bool_))
 
 
@@ -42,22 +42,21 @@ class UnusableValue(Exception):
     """A kernel met NaN or ``-inf`` between two objects, which only the caller can name."""
 
 
-Columns = TypeVar("Columns", Edges, Merges)
 NO_EDGES = Edges(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0))
 NO_MERGES = Merges.uncontested(NO_EDGES)
 
 
-def take(table: Columns, rows: Array | slice) -> Columns:
+def take[Columns: (Edges, Merges)](table: Columns, rows: Array | slice) -> Columns:
     """The given rows of every column."""
     return type(table)(*(column[rows] for column in table))
 
 
-def join(first: Columns, others: Iterable[Columns]) -> Columns:
+def join[Columns: (Edges, Merges)](first: Columns, others: Iterable[Columns]) -> Columns:
     """One table after the other."""
     return type(first)(*map(np.concatenate, zip(first, *others, strict=True)))
 
 
-def rename(table: Columns, objects: Array) -> Columns:
+def rename[Columns: (Edges, Merges)](table: Columns, objects: Array) -> Columns:
     """The same table with each object ``i`` called ``objects[i]``."""
     return type(table)(objects[table[0]], objects[table[1]], *table[2:])
 

@@ -76,7 +76,7 @@ class Contracted(Derived):
             self.slack = np.maximum.reduceat(parent.slack[members], self._starts[:-1])
 
     @classmethod
-    def of(cls, source: Source, labels: Array, n: int) -> "Contracted":
+    def of(cls, source: Source, labels: Array, n: int) -> Contracted:
         """Contract a source, or what it is contracted from if it is not stored."""
         if isinstance(source, Contracted):
             source, earlier = source._given
@@ -186,7 +186,7 @@ class Contracted(Derived):
         """Runs of rows to `store` one after the other, each in about so many bytes."""
         ends = (row_offsets(self.n) + self.n) * self.dtype.itemsize
         cuts = np.unique(ends.searchsorted(np.arange(0, ends[-1], room))).tolist()
-        return list(map(slice, cuts, [*cuts[1:], self.n]))
+        return list(map(slice, cuts, [*cuts[1:], self.n], strict=True))
 
 
 def _copy(source: Source, offsets: Array, matrix: Array, runtime: Runtime) -> None:

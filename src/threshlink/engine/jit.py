@@ -54,7 +54,7 @@ class _Cache(FunctionCache):
     def load(self, path: Path) -> Any:
         try:
             return pickle.loads(path.read_bytes())
-        except (OSError, EOFError, pickle.UnpicklingError):
+        except OSError, EOFError, pickle.UnpicklingError:
             _announce_compiling()
             return None
 

@@ -30,7 +30,7 @@ class Panels(NamedTuple):
         return isinstance(source.metric, Squares | Cityblock | Chebyshev) and getattr(source.metric, "form", 0) != ARC
 
     @classmethod
-    def of(cls, source: Measured, rank: Array) -> "Panels":
+    def of(cls, source: Measured, rank: Array) -> Panels:
         coordinates = np.zeros((-(-source.n // WIDTH), source.rows.shape[1], WIDTH))
         coordinates[rank // WIDTH, :, rank % WIDTH] = source.rows
         return cls(coordinates, np.zeros(source.n, np.int64), source.metric, np.empty(WIDTH))

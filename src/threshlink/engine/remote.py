@@ -37,12 +37,9 @@ class _Aligned:
 
 def _work_through(pickled: bytes, arrays: list[_Aligned], jobs: list[Any], *inputs: Any) -> list[Any]:
     """What a worker does."""
-
-    class Reader(pickle.Unpickler):  # Python 3.13.0 cannot set the method on an instance
-        def persistent_load(self, place: int) -> Any:
-            return arrays[place].array
-
-    work = Reader(io.BytesIO(pickled)).load()
+    reader = pickle.Unpickler(io.BytesIO(pickled))
+    reader.persistent_load = lambda place: arrays[place].array  # type: ignore[method-assign]
+    work = reader.load()
     with one_blas_thread():
         return [work(job, *inputs) for job in jobs]
 

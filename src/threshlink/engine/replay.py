@@ -42,7 +42,7 @@ class Replay(NamedTuple):
     known: Array
 
     @classmethod
-    def of(cls, rows: Array) -> "Replay":
+    def of(cls, rows: Array) -> Replay:
         n, room = len(rows), 1 << len(rows).bit_length()
         nodes = np.empty((2 * n, 2), np.int32), np.ones(2 * n, np.int32), np.arange(2 * n, dtype=np.int32)
         stacks = np.empty((3 * n + 4, 3), np.int32), np.empty(2 * n + 2), np.zeros(3, np.int64)

@@ -11,12 +11,10 @@ from contextlib import closing, contextmanager
 from functools import cached_property
 from numbers import Integral, Real
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from ..errors import InputError, MemoryBudgetError
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 Progress = bool | Callable[[str, int, int], object] | None
 Then = Callable[[Any, Any], Any] | None
 
@@ -152,7 +150,7 @@ class Runtime:
         # One pool per run survives a fork and cannot be starved by other runs. Its threads end when it is collected.
         return ThreadPoolExecutor(self.threads, "threshlink")
 
-    def each(self, work: Callable[[Item], Result], items: Sequence[Item], label: str) -> Iterator[Result]:
+    def each[Item, Result](self, work: Callable[[Item], Result], items: Sequence[Item], label: str) -> Iterator[Result]:
         """Yield ``work(item)`` in order, computed on the threads, a few items ahead."""
         results = map(work, items) if self.threads == 1 or len(items) == 1 else self._ahead(work, items)
         with self.task(label, len(items)) as report:
@@ -174,11 +172,11 @@ class Runtime:
                 report(done)
                 yield result
 
-    def map(self, work: Callable[[Item], Result], items: Sequence[Item], label: str) -> list[Result]:
+    def map[Item, Result](self, work: Callable[[Item], Result], items: Sequence[Item], label: str) -> list[Result]:
         """All of `each`."""
         return list(self.each(work, items, label))
 
-    def _ahead(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    def _ahead[Item, Result](self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         pending: deque[Any] = deque()
         try:
             for item in items:

@@ -36,7 +36,7 @@ class Bounds(NamedTuple):
     bridge_rank: Array
 
     @classmethod
-    def plain(cls, value: Array) -> "Bounds":
+    def plain(cls, value: Array) -> Bounds:
         """Just one inclusive value for each object."""
         zeros = np.zeros(len(value), np.int32)
         return cls(value, zeros, zeros, zeros, np.zeros((1, 1), np.int16), np.full((1, 2), -np.inf), zeros[:1])

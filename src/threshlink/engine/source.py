@@ -130,7 +130,7 @@ class Source:
         """For each value, a level that every pair with a higher estimate exceeds."""
         return estimates
 
-    def sharper(self) -> "Source":
+    def sharper(self) -> Source:
         """The same levels with less slack, at more cost."""
         return self
 

@@ -139,4 +139,4 @@ class Stored(Source):
         done = np.cumsum(lengths, dtype=np.int64)
         count = max(done[-1] // Stored.JOB_VALUES, 4 if done[-1] > Stored.JOB_VALUES else 1)
         cuts = np.unique(np.append(done.searchsorted(np.arange(count) * (done[-1] / count)), len(lengths))).tolist()
-        return list(map(slice, cuts[:-1], cuts[1:]))
+        return list(map(slice, cuts[:-1], cuts[1:], strict=True))

@@ -13,7 +13,7 @@ from .batch import Batch, Framed, Located
 from .cells import NAME_HEADING, as_float, is_number, is_word
 from .dialect import sniff
 from .request import counted
-from .sheet import Result, Sheet, content_of
+from .sheet import Sheet, content_of
 from .text import Text, single_spaced, split_lines
 
 
@@ -69,7 +69,7 @@ class Delimited(Sheet):
         filled = (line for line in islice(lines, self.rows[0].line - 1, None) if line.strip(b' \t,;|"'))
         return sum(1 for _ in islice(filled, most + 1))
 
-    def batches(self, columns: Sequence[int], work: Callable[[Batch], Result]) -> Iterator[Result]:
+    def batches[Result](self, columns: Sequence[int], work: Callable[[Batch], Result]) -> Iterator[Result]:
         chosen = sorted(set(columns))
         return self.text.each(lambda span: work(self._batch(span, chosen)))
 

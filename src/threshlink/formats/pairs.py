@@ -34,7 +34,7 @@ class Pairs(NamedTuple):
     v: Array
     value: Array
 
-    def take(self, rows: Array | slice) -> "Pairs":
+    def take(self, rows: Array | slice) -> Pairs:
         return Pairs(*(column[rows] for column in self))
 
     def keys(self) -> Array:

@@ -12,7 +12,7 @@ from pyarrow.parquet import ParquetFile
 from ..errors import InputError
 from .batch import Batch, Framed
 from .dialect import HEAD_ROWS
-from .sheet import Result, Sheet
+from .sheet import Sheet
 
 _BATCH_CELLS = 300_000
 _HEAD_CELLS = 30_000
@@ -70,7 +70,7 @@ class Parquet(Sheet):
     def count_rows(self, most: int) -> int:
         return self._rows + 1
 
-    def batches(self, columns: Sequence[int], work: Callable[[Batch], Result]) -> Iterator[Result]:
+    def batches[Result](self, columns: Sequence[int], work: Callable[[Batch], Result]) -> Iterator[Result]:
         names, done = list({self._places[at][0] for at in columns}), 0
         with _damage_as_error(), self._open() as file:
             size = max(2000, _BATCH_CELLS // len(columns))

@@ -107,7 +107,7 @@ def read_file(path: StrPath, request: Request) -> tuple[Data | Dendrogram, str]:
     return data, f"read {label(path)} as {kind}: {'; '.join([counted(data.n, 'object'), *notes])}"
 
 
-def _read_data(source: "Source", request: Request) -> Found:
+def _read_data(source: Source, request: Request) -> Found:
     # Imported here, because Polars takes longer to load than all the rest of the package.
     from . import features, kinds, matrix, npy, pairs, phylip, profiles, text_table
 

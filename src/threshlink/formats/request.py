@@ -65,7 +65,7 @@ def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
-def listed(names: "Sequence[str] | pl.Series", most: int = 8) -> str:
+def listed(names: Sequence[str] | pl.Series, most: int = 8) -> str:
     """The first few of some names, for a message."""
     return ", ".join(map(repr, names[:most])) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 

@@ -14,7 +14,7 @@ from .cells import NAME_HEADING
 from .conditions import Conditions
 from .objects import names_for
 from .request import Request, counted, listed
-from .sheet import Result, Sheet
+from .sheet import Sheet
 
 _TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
 
@@ -55,7 +55,7 @@ def read_rows(
     """The rows that meet the conditions. ``parse`` runs on the threads, and then ``finish`` on one, in order."""
     conditions = Conditions(sheet, request.where)
 
-    def work(batch: Batch) -> tuple[Array, pl.Series | None, Result]:
+    def work[Result](batch: Batch) -> tuple[Array, pl.Series | None, Result]:
         batch = batch.keep(kept := conditions.hold(batch))
         return kept, None if name is None else batch.names(name), parse(batch)
 

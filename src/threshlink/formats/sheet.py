@@ -4,14 +4,13 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from typing import Literal, TypeVar
+from typing import Literal
 
 from ..errors import InputError
 from .batch import Batch
 from .cells import MISSING, meant_as_number
 from .request import listed
 
-Result = TypeVar("Result")
 Content = Literal["numbers", "text", "nothing"]
 
 
@@ -35,7 +34,7 @@ class Sheet(ABC):
     decimal_comma = False
 
     @abstractmethod
-    def batches(self, columns: Sequence[int], work: Callable[[Batch], Result]) -> Iterator[Result]:
+    def batches[Result](self, columns: Sequence[int], work: Callable[[Batch], Result]) -> Iterator[Result]:
         """Yield ``work(batch)`` for some columns of the rows below the header, in order."""
 
     @abstractmethod

@@ -4,14 +4,11 @@ import unicodedata
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 
 from ..engine.runtime import Runtime
 from ..errors import InputError
-
-Result = TypeVar("Result")
 
 #: A block of this size stays in the processor's cache while it is cut up.
 BLOCK_BYTES = 2 * 2**20
@@ -68,7 +65,7 @@ class Text:
         for span in self.spans:
             yield from (line.decode() + "\n" for line in split_lines(self.block(span)))
 
-    def each(self, work: Callable[[range], Result]) -> Iterator[Result]:
+    def each[Result](self, work: Callable[[range], Result]) -> Iterator[Result]:
         """Yield ``work(span)`` for each block in order, computed on the threads."""
         return self.runtime.each(work, self.spans, "Reading")
 

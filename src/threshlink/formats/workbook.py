@@ -44,7 +44,7 @@ def write_as_text(path: Path, sheet: str | None, target: Path) -> list[str]:
         )
     except (fastexcel.FastExcelError, *ZIP_DAMAGE) as error:
         raise InputError(f"cannot read it as a workbook: {str(error).partition(chr(10))[0]}") from error
-    pl.select(map(_in_full, texts, values)).write_csv(target, separator="\t", include_header=False)
+    pl.select(map(_in_full, texts, values, strict=True)).write_csv(target, separator="\t", include_header=False)
     others = len(book.sheet_names) > 1 and sheet is None
     return [f"used the first of the sheets {listed(book.sheet_names)}, which sheet=... changes"] if others else []
 

@@ -123,7 +123,7 @@ class Data:
         """Refuse a result that float64 could not hold."""
         raise NotImplementedError
 
-    def small_copy(self) -> "Data | None":
+    def small_copy(self) -> Data | None:
         """The same data, safe from later changes to the user's array, if that takes only a microsecond or two."""
         return None
 

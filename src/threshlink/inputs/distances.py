@@ -149,7 +149,7 @@ class Distances(Data):
         is_narrow = across is not columns or (down is rows and len(columns) < len(rows))
         return np.asarray(self.matrix[:, across][down] if is_narrow else self.matrix[down][:, across])
 
-    def without_matrix(self) -> "Distances":
+    def without_matrix(self) -> Distances:
         """What `levels_of` needs."""
         return self._with(matrix=None)
 

@@ -166,7 +166,7 @@ class Graph(Data):
                     self.weight[at] = distinct.mean()
 
     @classmethod
-    def of_edges(cls, data: Data, edges: Edges) -> "Graph":
+    def of_edges(cls, data: Data, edges: Edges) -> Graph:
         """The objects of other data, with distinct edges among them that have ``u < v``. Nothing is checked again."""
         graph = object.__new__(cls)
         graph.n, graph.names, graph.scale, graph.u, graph.v = data.n, data.names, data.scale, edges.u, edges.v
@@ -174,7 +174,7 @@ class Graph(Data):
         return graph
 
     @classmethod
-    def from_scipy(cls, matrix: Any, **options: Any) -> "Graph":
+    def from_scipy(cls, matrix: Any, **options: Any) -> Graph:
         """The graph of a SciPy sparse matrix's stored entries, zeros included. Options are those of `Graph`."""
         if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
             raise InputError(f"a sparse matrix is a graph and must be square, not {matrix.shape}; is it Points(...)?")
@@ -182,7 +182,7 @@ class Graph(Data):
         return cls(entries.row, entries.col, entries.data, matrix.shape[0], **options)
 
     @classmethod
-    def from_networkx(cls, graph: Any, weight: str = "weight", **options: Any) -> "Graph":
+    def from_networkx(cls, graph: Any, weight: str = "weight", **options: Any) -> Graph:
         """The graph of a NetworkX graph, with its nodes as names. Options are those of `Graph`."""
         position = {node: index for index, node in enumerate(graph)}
         u, v, values = [], [], []

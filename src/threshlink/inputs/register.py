@@ -3,7 +3,6 @@
 Polars' own categorical type takes several times as long for a million names.
 """
 
-import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -15,6 +14,7 @@ from ..engine.arrays import Array
 from ..engine.warmup import stay_plain
 from ..errors import InputError
 from ..forks import polars_in_doubt
+from ..prefixes import common_start
 
 #: Kernels read a text in words, and so up to this far beyond its end.
 SPARE = bytes(8)
@@ -30,7 +30,7 @@ class Cells(NamedTuple):
     sizes: Array
 
     @classmethod
-    def of(cls, *columns: pl.Series) -> "Cells":
+    def of(cls, *columns: pl.Series) -> Cells:
         """Columns of text without nulls, row by row."""
         cells = pl.concat(columns)
         if polars_in_doubt():
@@ -74,7 +74,7 @@ class Register:
         if self._table is None:
             if len(self._few) + len(cells.starts) < _FEW or stay_plain(len(cells.starts) // 2):
                 text, few, ends = cells.text.tobytes(), self._few, cells.starts + cells.sizes
-                pieces = map(slice, cells.starts.tolist(), ends.tolist())
+                pieces = map(slice, cells.starts.tolist(), ends.tolist(), strict=True)
                 return np.array([few.setdefault(text[piece], len(few)) for piece in pieces], np.int32)
             known, self._table = pl.Series(self.names(), dtype=pl.String), _Table()
             self._table.positions(Cells.of(known))
@@ -125,8 +125,7 @@ def sorted_positions(names: pl.Series) -> Array:
     [1, 0, 4, 2, 3]
     """
     text, starts, sizes = Cells.of(names)
-    ends = [str(name).encode() for name in (names.min(), names.max())]
-    common = len(os.path.commonprefix(ends))  # noqa: RUF071 (they are no paths)
+    common = common_start(str(names.min()).encode(), str(names.max()).encode())
     words = sliding_window_view(text, 8).view(">u8")[starts + common, 0].astype(np.uint64)
     beyond = (8 * np.maximum(0, common + 8 - sizes)).astype(np.uint64)
     order = (keys := words >> beyond << beyond).argsort()

@@ -1,7 +1,5 @@
 """Where the leaves and links of a dendrogram go. Every view draws from this."""
 
-import os
-from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -9,6 +7,7 @@ import numpy as np
 
 from ..dendrogram import Dendrogram
 from ..engine.arrays import Array
+from ..prefixes import common_start
 
 
 @dataclass(frozen=True)
@@ -131,11 +130,11 @@ def shortened(names: list[str], most: int) -> list[str]:
     """
     if max(map(len, names), default=0) <= most:
         return names
-    folder = names[0][: _alike(names)].rfind("/") + 1
+    folder = names[0][: common_start(min(names), max(names))].rfind("/") + 1
     names = [name[folder:] for name in names]
     telling = dict.fromkeys(names, 0)  # the place at which a name has parted from every other
     for pair in pairwise(sorted(names)):
-        telling |= {name: max(telling[name], _alike(pair)) for name in pair}
+        telling |= {name: max(telling[name], common_start(*pair)) for name in pair}
 
     def short(name: str) -> str:
         head = most // 3
@@ -145,7 +144,3 @@ def shortened(names: list[str], most: int) -> list[str]:
         return name if len(name) <= most else name[: most - 1] + "…"
 
     return list(map(short, names))
-
-
-def _alike(names: Sequence[str]) -> int:
-    return len(os.path.commonprefix(names))  # noqa: RUF071  (names are any text, which commonpath would refuse)

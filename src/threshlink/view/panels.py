@@ -110,7 +110,7 @@ def _marks_and_names(tree: Dendrogram) -> tuple[list[str], tuple[str, ...]]:
     if tree.n > _MOST_NAMED or max(map(len, names)) <= 2:
         return names if tree.n <= _MOST_NAMED else [], tuple(names)
     letters = [ascii_uppercase[position] for position in inverse(tree.order)]
-    return letters, tuple(map("{}  {}".format, names, letters))
+    return letters, tuple(map("{}  {}".format, names, letters, strict=True))
 
 
 def _ranked(tree: Dendrogram, levels: Array) -> Dendrogram:
