@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable
 from typing import Any
+lazy import zipfile
 
 import numpy as np
 
@@ -18,8 +19,6 @@ _ARRAYS = {"heights": "<f8", "pairs": "<i4", "rank": "<i4"}
 
 
 def write(path: StrPath, parts: dict[str, Any]) -> None:
-    import zipfile
-
     header = {"version": VERSION, "method": parts["method"], **parts["scale"]._asdict(), "names": parts["names"]}
     # As text, because JSON has no infinity.
     header |= {key: None if parts[key] is None else repr(parts[key]) for key in ("max_height", "unique_below")}
@@ -32,8 +31,6 @@ def write(path: StrPath, parts: dict[str, Any]) -> None:
 
 def read[Tree](path: StrPath, build: Callable[..., Tree]) -> Tree:
     """Check everything in the file, since the kernels that lay the tree out trust their indices."""
-    import zipfile
-
     with open(path, "rb") as file:
         try:
             with zipfile.ZipFile(file) as bundle:

@@ -4,6 +4,8 @@ import os
 import sys
 import threading
 
+lazy import polars as pl
+
 from .errors import InputError
 
 _PATIENCE_SECONDS = 5
@@ -28,8 +30,6 @@ def need_polars_threads() -> None:
     """Refuse to start what would hang. Only trying shows whether the parent had started the threads."""
     global _in_doubt
     if _in_doubt:
-        import polars as pl
-
         trial = threading.Thread(target=lambda: pl.read_csv(b"a\n1\n"), daemon=True)
         trial.start()
         trial.join(_PATIENCE_SECONDS)

@@ -1,8 +1,7 @@
 """The front door: check the options, run an engine, and build the dendrogram."""
 
-import importlib
 import math
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,15 +14,10 @@ from .engine.warmup import stay_plain
 from .errors import choose
 from .inputs import Data, as_data
 from .ties import first_real_tie
+lazy from .routes import find_merges
 
 METHODS = ("single", "complete", "average", "weighted", "ward")
 TIES = ("name", "position", "scipy")
-
-
-@cache
-def _routes() -> Any:
-    """The module that loads Numba. An import statement on each call would show in the time of a small job."""
-    return importlib.import_module(".routes", __package__)
 
 
 def is_small(data: Data, runtime: Runtime) -> bool:
@@ -80,7 +74,7 @@ def linkage(
     if method in METHODS[:2] and ties != "scipy" and is_small(data, runtime):
         merges = walk(data.edges(limit), rank, method)
     else:
-        merges, in_order = _routes().find_merges(data, method, ties == "scipy", rank, limit, runtime)
+        merges, in_order = find_merges(data, method, ties == "scipy", rank, limit, runtime)
     data.check_merges(merges)
     a, b, level, contested = merges
     order = level.argsort(kind="stable") if in_order else merge_order(a, b, level, rank)

@@ -17,6 +17,7 @@ from .engine.source import Blocks, Source, float_for
 from .engine.stored import Stored
 from .inputs import Data, Distances, Graph, Points
 from .inputs.symmetry import tolerance
+lazy from .engine.chunks import Chunked
 
 #: For fewer distances times dimensions, estimates cost more to set up than they save.
 _ESTIMATES_PAY = 10_000_000
@@ -36,8 +37,6 @@ def _in_place(matrix: Array) -> Array | None:
 def exact_source(data: Data, runtime: Runtime) -> Source:
     """A source of true levels."""
     if isinstance(data, Distances) and not isinstance(data.matrix, np.ndarray):
-        from .engine.chunks import Chunked  # which imports Dask
-
         return Chunked(data.n, data.between, data.matrix, data.without_matrix().levels_of)
     if not isinstance(data, Points):
         runtime.stay_local("this process holds the values already")

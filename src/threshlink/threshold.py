@@ -5,6 +5,7 @@ from typing import Any
 from .engine.runtime import Progress, Runtime
 from .inputs import Graph, as_data
 from .linkage import is_small
+lazy from .routes import find_edges
 
 
 def threshold_graph(
@@ -27,6 +28,4 @@ def threshold_graph(
     data, runtime = as_data(data), Runtime(threads, memory, progress, client)
     if isinstance(data, Graph) or data.n == 1 or is_small(data, runtime):
         return Graph.of_edges(data, data.edges(data.scale.level(level)))
-    from .routes import find_edges
-
     return Graph.of_edges(data, find_edges(data, data.scale.level(level), runtime))

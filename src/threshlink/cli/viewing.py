@@ -11,6 +11,7 @@ from ..errors import InputError
 from ..inputs import Data
 from .options import Reading
 from .outputs import check_targets
+lazy from ..decisions.metadata import match_metadata, pick_column
 
 #: For ``at: Height = None``. A command's own ``help`` goes in its docstring.
 Height = Annotated[float | None, Parameter(name="--at", allow_leading_hyphen=True)]
@@ -41,8 +42,6 @@ class Colouring:
         """Each object's value, or None without metadata."""
         if self.metadata is None:
             return None
-        from ..decisions.metadata import match_metadata, pick_column
-
         table = match_metadata(data.names or range(data.n), self.metadata)
         if self.color_by is not None:
             return pick_column(table, self.color_by)

@@ -12,6 +12,9 @@ from ..engine.warmup import stay_plain
 from ..errors import InputError
 from ..explain.why import data_of
 from ..inputs import Data, Graph
+lazy from ..engine.source import read_only
+lazy from ..engine.spread import MatrixSource, cophenetic_sums, for_kernels
+lazy from ..sources import exact_source
 
 _PAIRS_AT_ONCE = 2_000_000
 
@@ -36,10 +39,6 @@ def _listed_sums(data: Data, positions: Array, gaps: Array, origin: float, unit:
 
 
 def _scanned_sums(data: Data, runtime: Runtime, *layout: Any) -> Array:
-    from ..engine.source import read_only
-    from ..engine.spread import MatrixSource, cophenetic_sums, for_kernels
-    from ..sources import exact_source
-
     source, objects = exact_source(data, runtime), np.arange(data.n)
 
     def scan(rows: slice) -> Array:

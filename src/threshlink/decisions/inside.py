@@ -14,6 +14,10 @@ from ..engine.farthest import LABEL, farthest_by_tiles
 from ..engine.runtime import Runtime
 from ..engine.warmup import stay_plain
 from ..inputs import Data, Distances, Graph, Points
+lazy from ..engine.extent import extremes_by_tiles, extremes_by_tree, suits_tree
+lazy from ..engine.measure import Measured
+lazy from ..engine.spread import for_kernels, longest_links, scan_pairs
+lazy from ..sources import exact_source, quickest
 
 #: Single linkage of some data, under the options of the run.
 Span = Callable[[Data], Dendrogram]
@@ -37,9 +41,6 @@ def _pieces(work: Array) -> list[slice]:
 
 def find_source(data: Data, runtime: Runtime) -> Any:
     """What kernels can read single pairs from, or None if only `Data.between` knows them."""
-    from ..engine.spread import for_kernels
-    from ..sources import exact_source
-
     return for_kernels(exact_source(data, runtime))
 
 
@@ -116,8 +117,6 @@ class Inside:
             yield cluster, work(cluster, self.runtime)
 
     def _scan(self, ends: Array, farthest: Array) -> None:
-        from ..engine.spread import scan_pairs
-
         places = np.arange(len(ends))
         ends = np.maximum(ends, places + 1)
 
@@ -148,10 +147,6 @@ class Inside:
         members, eligible = self.members[self._run(cluster)], eligible[self._run(cluster)]
         if self._source is None:
             return farthest_by_tiles(self.data.between, members, runtime)
-        from ..engine.extent import extremes_by_tiles, extremes_by_tree, suits_tree
-        from ..engine.measure import Measured
-        from ..sources import quickest
-
         points = Measured(self._source.rows.take(members, axis=0), self._source.metric)
         if suits_tree(points):
             return extremes_by_tree(points, eligible, runtime)
@@ -203,8 +198,6 @@ class Inside:
         return part
 
     def _connect(self, clusters: Array, fragment: Array, links: Array) -> Array:
-        from ..engine.spread import longest_links
-
         # Starting from the largest fragment leaves the fewest pairs to look at.
         by_size = (np.bincount(fragment)[fragment] << 32 | fragment)[self.members]
         joined = np.zeros(self.data.n, np.bool_)

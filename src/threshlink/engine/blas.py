@@ -6,14 +6,14 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
+lazy from threadpoolctl import ThreadpoolController
+
 _lock = threading.Lock()
 _users: list[Any] = []
 
 
 @cache
 def _blas() -> Any:
-    from threadpoolctl import ThreadpoolController
-
     return ThreadpoolController().select(user_api="blas")
 
 

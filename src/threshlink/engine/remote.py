@@ -38,7 +38,7 @@ class _Aligned:
 def _work_through(pickled: bytes, arrays: list[_Aligned], jobs: list[Any], *inputs: Any) -> list[Any]:
     """What a worker does."""
     reader = pickle.Unpickler(io.BytesIO(pickled))
-    reader.persistent_load = lambda place: arrays[place].array  # type: ignore[method-assign]
+    reader.persistent_load = lambda place: arrays[place].array
     work = reader.load()
     with one_blas_thread():
         return [work(job, *inputs) for job in jobs]

@@ -12,8 +12,13 @@ from functools import cached_property
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
+lazy from concurrent.futures import ThreadPoolExecutor
+
+lazy import psutil
+lazy from tqdm import tqdm
 
 from ..errors import InputError, MemoryBudgetError
+lazy from .remote import Workers
 
 Progress = bool | Callable[[str, int, int], object] | None
 Then = Callable[[Any, Any], Any] | None
@@ -32,8 +37,6 @@ def _parse_memory(memory: object) -> int:
 
 
 def _free_memory() -> int:
-    import psutil
-
     limit = Path("/sys/fs/cgroup/memory.max")  # a container's limit, which psutil does not see
     text = limit.read_text().strip() if limit.exists() else ""
     return min(psutil.virtual_memory().available, int(text) if text.isdigit() else sys.maxsize)
@@ -42,8 +45,6 @@ def _free_memory() -> int:
 def _workers_of(client: Any) -> Any:
     if not hasattr(client, "scatter"):
         raise InputError(f"client must be a distributed.Client, not {client!r}")
-    from .remote import Workers
-
     return Workers(client)
 
 
@@ -115,8 +116,6 @@ class Runtime:
             elif bar is not None:
                 bar.update(done - bar.n)
             elif self._shows_bar and time.monotonic() - self._started > _QUIET_SECONDS:
-                from tqdm import tqdm
-
                 layout = "{l_bar}{bar}| {elapsed}<{remaining}"
                 bar = tqdm(desc=label, total=total, initial=done, leave=False, bar_format=layout)
 
@@ -145,8 +144,6 @@ class Runtime:
 
     @cached_property
     def _pool(self) -> Any:
-        from concurrent.futures import ThreadPoolExecutor
-
         # One pool per run survives a fork and cannot be starved by other runs. Its threads end when it is collected.
         return ThreadPoolExecutor(self.threads, "threshlink")
 

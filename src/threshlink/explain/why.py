@@ -5,6 +5,8 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
+lazy from scipy.sparse import csr_array
+lazy from scipy.sparse.csgraph import breadth_first_order
 
 from ..dendrogram import Dendrogram
 from ..engine.arrays import LAST_LEVEL, Array
@@ -139,9 +141,6 @@ def _bridge(data: Data, tree: Dendrogram, one: Array, other: Array) -> Found | N
 
 def _chain(data: Data, tree: Dendrogram, a: int, b: int, join: int) -> list[Found]:
     """The path from ``a`` to ``b`` in the spanning tree, less the detours that the level of their join allows."""
-    from scipy.sparse import csr_array
-    from scipy.sparse.csgraph import breadth_first_order
-
     u, v = tree.pairs[: join + 1].T
     spanning = csr_array((np.ones(join + 1), (u, v)), shape=(tree.n, tree.n))
     towards_b = breadth_first_order(spanning, b, directed=False)[1]

@@ -9,6 +9,7 @@ import polars as pl
 
 from ..engine.arrays import Array
 from ..errors import InputError
+lazy from ..engine.decimals import parse_decimals
 
 #: In capitals. They stand for a missing number, but a name such as ``NA`` is still a name.
 MISSING = frozenset(["", "NA", "N/A", "#N/A", "NAN", "NULL", "NONE", "-", "?", "."])
@@ -85,8 +86,6 @@ def numbers_in(
 ) -> Array:
     """The `numbers` of `as_column`. Those of a ``large`` file are worth loading a kernel for."""
     if large:
-        from ..engine.decimals import parse_decimals
-
         point, values = ord("." if not decimal_comma else HIDDEN if mark == ord(",") else ","), np.empty(count)
         if parse_decimals(np.frombuffer(text.toreadonly(), np.uint8), mark, point, values):
             return values

@@ -1,7 +1,7 @@
 """Open a file, find its kind, and hand it to the reader of that kind."""
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, get_args
+from typing import get_args
 
 from ..atomic import StrPath
 from ..dendrogram import Dendrogram, load
@@ -11,9 +11,8 @@ from ..inputs import Data
 from ..inputs.data import SYMMETRIZE
 from ..scale import Scale
 from .request import Format, Found, Request, counted
-
-if TYPE_CHECKING:
-    from .source import Source
+lazy from . import features, kinds, matrix, npy, pairs, phylip, profiles, text_table
+lazy from .source import Source, label, opened
 
 
 def read(
@@ -90,8 +89,6 @@ def read(
 
 def read_file(path: StrPath, request: Request) -> tuple[Data | Dendrogram, str]:
     """What a file holds, and a line that says how it was read."""
-    from .source import label, opened
-
     choose("format", request.format, (None, *get_args(Format)))
     choose("symmetrize", request.symmetrize, SYMMETRIZE)
     for height in request.heights:
@@ -108,9 +105,6 @@ def read_file(path: StrPath, request: Request) -> tuple[Data | Dendrogram, str]:
 
 
 def _read_data(source: Source, request: Request) -> Found:
-    # Imported here, because Polars takes longer to load than all the rest of the package.
-    from . import features, kinds, matrix, npy, pairs, phylip, profiles, text_table
-
     if source.container == "npy":
         return npy.read_npy(source.path, request)
     readers = {

@@ -2,15 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
+
+lazy import polars as pl
 
 from ..atomic import StrPath
 from ..engine.runtime import Progress
 from ..errors import InputError
 from ..inputs import Data
-
-if TYPE_CHECKING:
-    import polars as pl
 
 Format = Literal["matrix", "phylip", "pairs", "profiles", "features"]
 

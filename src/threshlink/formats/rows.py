@@ -44,7 +44,7 @@ def _mostly_distinct(cells: list[str]) -> bool:
     return 2 * len(set(cells)) > len(cells)
 
 
-def read_rows(
+def read_rows[Result](
     sheet: Sheet,
     request: Request,
     name: int | None,
@@ -55,7 +55,7 @@ def read_rows(
     """The rows that meet the conditions. ``parse`` runs on the threads, and then ``finish`` on one, in order."""
     conditions = Conditions(sheet, request.where)
 
-    def work[Result](batch: Batch) -> tuple[Array, pl.Series | None, Result]:
+    def work(batch: Batch) -> tuple[Array, pl.Series | None, Result]:
         batch = batch.keep(kept := conditions.hold(batch))
         return kept, None if name is None else batch.names(name), parse(batch)
 

@@ -17,6 +17,7 @@ from .sheet import Sheet
 from .source import Source, opened
 from .text import Text
 from .workbook import write_as_text
+lazy from .parquet import Parquet
 
 #: More would only hold more blocks in memory, since one thread gathers what the others read.
 _MOST_THREADS = 8
@@ -31,8 +32,6 @@ def open_sheet(source: Source, request: Request, header: bool = False) -> Sheet:
     elif request.sheet is not None:
         raise InputError("sheet=... applies only to a workbook")
     elif source.container == "parquet":
-        from .parquet import Parquet  # which imports PyArrow
-
         return Parquet(path)
     elif source.container != "text":
         raise InputError("this is not a table; give CSV, TSV, xlsx or Parquet")

@@ -4,6 +4,8 @@ from bisect import bisect_left
 from typing import Any
 
 import numpy as np
+lazy from matplotlib.collections import LineCollection
+lazy from matplotlib.patches import Ellipse
 
 from ..errors import require
 
@@ -23,9 +25,6 @@ def draw(
 ) -> None:
     """Draw the links, a mark for each hidden merge, and the labels in their ``(size, rotation)`` if that is given."""
     pyplot = require("matplotlib.pyplot", "plot") if ax is None else None
-    from matplotlib.collections import LineCollection
-    from matplotlib.patches import Ellipse
-
     ax = pyplot.gca() if pyplot else ax
     upright = orientation in ("top", "bottom")
     turn: Any = slice(None, None, 1 if upright else -1)  # takes (along the leaves, height) to (x, y)

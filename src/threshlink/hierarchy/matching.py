@@ -21,6 +21,7 @@ from ..errors import InputError
 from ..inputs import Data, Distances, Points
 from ..linkage import METHODS, linkage
 from ..scale import Scale
+lazy from ..engine.contract import stored_copy
 
 #: Kernels that give the very bits of `pdist`, and those that differ from it by less than `_ROUNDING`.
 EXACT_METRICS = ("euclidean", "sqeuclidean", "cityblock", "chebyshev", "minkowski", "hamming", "jaccard")
@@ -96,8 +97,6 @@ def _of_points(X: Array, method: str, metric: Any) -> Dendrogram | None:
     points = MeasuredPoints(X, metric, partial(cdist, metric=metric))
     if method == "single" and len(X) ** 2 > 2 * _MOST_STORED_PAIRS:
         return _whole_tree(points, method)
-    from ..engine.contract import stored_copy  # this loads Numba
-
     return _whole_tree(Distances(stored_copy(Blocks(points.n, points.between), Runtime(progress=False)).values), method)
 
 

@@ -8,11 +8,13 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
+lazy import polars as pl
 
 from ..engine.arrays import LAST_LEVEL, Array, Edges, Merges, inverse
 from ..errors import InputError
 from ..forks import polars_in_doubt
 from ..scale import Scale
+lazy from .register import sorted_positions
 
 MOST_OBJECTS = 2**30
 SYMMETRIZE = (None, "min", "max", "mean")
@@ -55,11 +57,7 @@ def _may_repeat(names: tuple[str, ...]) -> bool:
 def _sorted_positions(names: tuple[str, ...]) -> Array:
     if len(names) < _MANY_NAMES or polars_in_doubt():
         return np.array(sorted(range(len(names)), key=names.__getitem__))
-    import polars as pl  # its order, by UTF-8 bytes, is the order of code points
-
-    from .register import sorted_positions
-
-    return sorted_positions(pl.Series(names))
+    return sorted_positions(pl.Series(names))  # the order of UTF-8 bytes is that of code points
 
 
 class Data:

@@ -4,6 +4,9 @@ import sys
 from typing import Any, NamedTuple
 
 import numpy as np
+lazy import dask.array as da
+lazy import pandas as pd
+lazy import polars as pl
 
 from ..engine.arrays import Array
 from ..errors import InputError
@@ -40,8 +43,6 @@ def as_table(data: Any, what: str) -> Table:
 
 def _from_dask(array: Any, what: str) -> Any:
     """What `as_numbers` does, left for Dask to do chunk by chunk."""
-    import dask.array as da
-
     if np.isnan(array.shape).any():
         raise InputError("the shape of this Dask array is unknown; call its compute_chunk_sizes() first")
     dtype = as_numbers(np.empty(0, array.dtype), what).dtype
@@ -51,8 +52,6 @@ def _from_dask(array: Any, what: str) -> Any:
 
 
 def _from_pandas(frame: Any, what: str) -> Table:
-    import pandas as pd
-
     numeric = pd.api.types.is_numeric_dtype
     if frame.size and not numeric(frame.dtypes.iloc[0]) and isinstance(frame.iloc[0, 0], str):
         frame = frame.set_index(frame.columns[0]) if pd.api.types.is_integer_dtype(frame.index) else frame
@@ -71,8 +70,6 @@ def has_labels(index: Any) -> bool:
 
 
 def _from_polars(frame: Any, what: str) -> Table:
-    import polars as pl
-
     rows = None
     if frame.width and frame.dtypes[0] in (pl.String, pl.Categorical, pl.Enum):
         rows, frame = frame.to_series().to_list(), frame.drop(frame.columns[0])

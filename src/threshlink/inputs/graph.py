@@ -5,6 +5,8 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
+lazy import polars as pl
+lazy from scipy.sparse import csr_array
 
 from ..engine.arrays import LAST_LEVEL, Array, Edges, Merges, take
 from ..engine.runtime import spans
@@ -13,6 +15,7 @@ from ..scale import Scale
 from .data import SYMMETRIZE, Data, as_names
 from .frames import as_numbers, is_a, precision_of
 from .symmetry import reconcile
+lazy from .register import Cells, Register
 
 _NAMES_AT_ONCE = 500_000
 
@@ -27,8 +30,6 @@ def _as_ends(column: Any) -> Any:
 
 def _as_text(column: Any) -> Any:
     """A Polars series of names, with null for None and NaN."""
-    import polars as pl
-
     if isinstance(column, pl.Series):
         return column.cast(pl.String)
     ends = column.tolist()
@@ -39,8 +40,6 @@ def _as_text(column: Any) -> Any:
 
 def _encode(u: Any, v: Any, names: tuple[str, ...] | None) -> tuple[Array, Array, Any]:
     """Turn two columns of names into positions: in ``names``, or else in order of first appearance."""
-    from .register import Cells, Register
-
     register, parts = Register(names or ()), []
     for rows in spans(len(u), _NAMES_AT_ONCE):
         ends = _as_text(u[rows]), _as_text(v[rows])
@@ -197,8 +196,6 @@ class Graph(Data):
 
     def to_scipy(self) -> Any:
         """A symmetric `scipy.sparse.csr_array`, in which a zero value is a stored entry."""
-        from scipy.sparse import csr_array
-
         weight = self.weight.astype(np.float32) if self.weight.dtype == np.float16 else self.weight  # SciPy has none
         ends = np.append(self.u, self.v), np.append(self.v, self.u)
         return csr_array((np.tile(weight, 2), ends), shape=(self.n, self.n))

@@ -13,6 +13,7 @@ from ..scale import Scale
 from .data import FEW_VALUES, Data
 from .frames import Table, as_table, is_sparse
 from .preparation import prepare
+lazy from ..engine.measure import Measured
 
 
 class Points(Data):
@@ -65,8 +66,6 @@ class Points(Data):
             return self.check_levels(self.measure(self.rows[rows], self.rows[columns]), rows, columns)
         if stay_plain(len(rows) * len(columns) * (self.rows.shape[1] + 50) // 100):
             return metrics.plain_block(self.measure, self.rows[rows], self.rows[columns])
-        from ..engine.measure import Measured
-
         return Measured(self.rows, self.measure).block(rows, columns)
 
     def small_copy(self) -> Data | None:

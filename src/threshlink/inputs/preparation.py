@@ -7,6 +7,8 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
+lazy from scipy.sparse import csr_array
+lazy from scipy.spatial.distance import cdist
 
 from ..engine import metrics
 from ..engine.arrays import Array
@@ -14,6 +16,7 @@ from ..engine.metrics import ARC, PLAIN, ROOT, BlockMetric, Metric, Squares
 from ..errors import InputError, choose
 from .data import FEW_VALUES, Data
 from .frames import Table, is_sparse
+lazy from ..engine import sparse_rows
 
 Prepared = tuple[Any, Metric | BlockMetric]
 
@@ -170,8 +173,6 @@ _BUILT_IN: dict[str, Callable[[Data, Table], Prepared]] = {
 
 
 def _through_scipy(X: Array, metric: str | Callable[..., float], options: dict[str, Any]) -> Prepared:
-    from scipy.spatial.distance import cdist
-
     try:
         # cdist would estimate these from each tile alone. Sorted rows make their last bits independent of row order.
         if metric in ("seuclidean", "se", "s") and options.get("V") is None:
@@ -190,10 +191,6 @@ def _through_scipy(X: Array, metric: str | Callable[..., float], options: dict[s
 
 
 def _sparse(data: Data, X: Any, metric: object) -> Prepared:
-    from scipy.sparse import csr_array
-
-    from ..engine import sparse_rows
-
     choose("the metric of sparse rows", metric, ("cosine", "euclidean"))
     rows = csr_array(X, dtype=np.float64, copy=True)
     rows.sum_duplicates()

@@ -15,6 +15,7 @@ from ..engine.warmup import stay_plain
 from ..errors import InputError
 from ..forks import polars_in_doubt
 from ..prefixes import common_start
+lazy from ..engine.interning import LOW_HALF, hash_names, intern, join_cells, locate_records, move_entries
 
 #: Kernels read a text in words, and so up to this far beyond its end.
 SPARE = bytes(8)
@@ -43,8 +44,6 @@ class Cells(NamedTuple):
 
     def joined(self, mark: int) -> Array:
         """The bytes of each cell, followed by a mark."""
-        from ..engine.interning import join_cells
-
         join_cells(*self, mark, joined := np.empty(self.sizes.sum() + len(self.sizes), np.uint8))
         return joined
 
@@ -88,8 +87,6 @@ class _Table:
         self._unread = 0, 0
 
     def names(self, start: int) -> list[str]:
-        from ..engine.interning import locate_records
-
         (count, used), (first, record) = self._tally.tolist(), self._unread
         first, record = (first, record) if first <= start else (0, 0)
         starts, sizes = np.empty((2, count - first), np.int64)
@@ -101,8 +98,6 @@ class _Table:
         return str(joined.data, errors="surrogateescape").split("\udcff")[:-1]
 
     def positions(self, cells: Cells) -> Array:
-        from ..engine.interning import LOW_HALF, hash_names, intern, move_entries
-
         (count, used), size = self._tally.tolist(), len(cells.starts)
         if (words := used + 2 * size + int(cells.sizes.sum()) // 8) > LOW_HALF:
             raise InputError("the names take more than 32GB")

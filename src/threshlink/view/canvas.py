@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+lazy from matplotlib import font_manager, rcParams
+
 from ..atomic import StrPath, atomic_write
 from ..errors import InputError, require
 
@@ -49,7 +51,6 @@ def quiet_axes(ax: Any, *sides: str) -> None:
 
 def as_typed(texts: Iterable[str]) -> dict[str, Any]:
     """Text properties under which the user's texts show as typed: no ``$`` markup, and a font for every character."""
-    from matplotlib import font_manager, rcParams
 
     def lacking(path: str, codes: set[int]) -> set[int]:
         font = font_manager.get_font(path)

@@ -3,6 +3,8 @@
 from typing import Any
 
 import numpy as np
+lazy from matplotlib import colormaps
+lazy from matplotlib.patches import Rectangle
 
 from ..atomic import StrPath
 from ..dendrogram import Dendrogram
@@ -49,9 +51,6 @@ def heatmap(
         above.set_xlim(-0.5, n - 0.5)
         if groups:
             add_legend(above, groups)
-
-    from matplotlib import colormaps
-    from matplotlib.patches import Rectangle
 
     shades = colormaps.get_cmap(cmap).with_extremes(bad="#eef0f3")
     values, extent = np.ma.masked_invalid(tree.scale.flip(levels)), (-0.5, n - 0.5, n - 0.5, -0.5)

@@ -6,6 +6,8 @@ from string import ascii_uppercase
 from typing import Any
 
 import numpy as np
+lazy from matplotlib.collections import LineCollection
+lazy from matplotlib.colors import to_rgb
 
 from ..atomic import StrPath
 from ..dendrogram import Dendrogram
@@ -119,9 +121,6 @@ def _ranked(tree: Dendrogram, levels: Array) -> Dendrogram:
 
 
 def _draw_graph(ax: Any, tree: Dendrogram, step: Step, marks: list[str], places: Array, levels: Array) -> None:
-    from matplotlib.collections import LineCollection
-    from matplotlib.colors import to_rgb
-
     pairs = np.argwhere(np.triu(levels <= tree.scale.flip(step.level), 1))
     fresh = levels[pairs[:, 0], pairs[:, 1]] == tree.scale.flip(step.level)
     dot = min(16.0, (44 if marks else 25) / np.sqrt(tree.n))

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+lazy from rich.cells import cell_len
 
 from ..dendrogram import Dendrogram
 from ..engine.arrays import Array
@@ -40,8 +41,6 @@ def text_tree(
     x4  1 ──────┘        ┊
           0              5             10
     """
-    from rich.cells import cell_len
-
     if rows < 1:
         raise InputError(f"rows must be 1 or more, not {rows}")
     cut, positions = find_cut(tree, height, k), tree.runs_after(max(0, tree.n - rows))

@@ -3,6 +3,8 @@
 from typing import Any
 
 import numpy as np
+lazy from matplotlib.collections import LineCollection, PolyCollection
+lazy from matplotlib.patches import Patch
 
 from ..atomic import StrPath
 from ..dendrogram import Dendrogram
@@ -71,8 +73,6 @@ def _inches(axis: Any) -> float:
 
 def draw_tree(ax: Any, tree: Dendrogram, cut: Cut | None, groups: Groups | None, orientation: str) -> Layout:
     """Draw the links, the cut and the bands of colour, with as many leaves as the axes can tell apart."""
-    from matplotlib.collections import LineCollection
-
     upright = orientation in ("top", "bottom")
     leaf_axis, level_axis = (ax.xaxis, ax.yaxis) if upright else (ax.yaxis, ax.xaxis)
     inches = _inches(leaf_axis)
@@ -140,8 +140,6 @@ def draw_tree(ax: Any, tree: Dendrogram, cut: Cut | None, groups: Groups | None,
 
 def _band(ax: Any, name: str, points: Any, positions: Array, values: Array, colours: Array, levels: Any) -> None:
     """A block of colour under each run of leaves with one value."""
-    from matplotlib.collections import PolyCollection
-
     starts = np.flatnonzero(np.append(True, values[1:] != values[:-1]))
     edges = np.append(positions[starts], positions[-1] + 1) - 0.5
     near, far = edges[:-1] + 0.08, edges[1:] - 0.08
@@ -170,8 +168,6 @@ def name_leaves(axis: Any, tree: Dendrogram, leaves: Array, groups: Groups | Non
 
 
 def add_legend(ax: Any, groups: Groups) -> None:
-    from matplotlib.patches import Patch
-
     labels, colours = zip(*groups.legend, strict=True)
     style = as_typed([groups.title, *labels])
     keys = [Patch(facecolor=FAINT if colour == NO_COLOUR else colour) for colour in colours]
