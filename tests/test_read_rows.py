@@ -116,6 +116,7 @@ def test_quoted_line_breaks_across_blocks(tmp_path, monkeypatch):
         ("id,a,b,c,d,e\nx,1,2,3,4,5\ny,1,2,3,4,6\n", {}, 'format="profiles" or format="features"'),
         ("FILE\tG1\tG2\nx\t1\t2\ny\tINF-1\t~2\nz\t1\t3\n", {}, "line 3, column 'G2': '~2' is not an allele"),
         ("FILE\tG1\tG2\nx\t1\t2\ny\t1\t3\nThe end\n", {}, "line 4, column 'G1': the whole row is blank"),
+        ("id,a,b,c\nx,1,LNF,1.23457E+11\ny,1,2,2E+11\nz,2,3,LNF\n", {}, "'c' holds numbers such as 1.23457E+11"),
     ],
 )
 def test_a_bad_table_is_refused_with_its_place(tmp_path, content, options, message):

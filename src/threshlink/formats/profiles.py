@@ -22,6 +22,7 @@ _UNCALLED = MISSING | _FAILURES | {"_", "0", "-1"}
 _NUMBERED = r"^(?:INF-)?\*?0*([0-9]+)(?:[.,]0+)?$"
 _HASH = r"^(?:INF-)?\*?([0-9A-F]{8,})$"
 _ALLELE = re.compile(f"{_NUMBERED}|{_HASH}")
+_EXPONENT = re.compile(r"\d(?:[.,]\d+)?E\+\d+")
 _NOT_A_LOCUS = re.compile(r"(cg|wg|r|mlst )?st|sequence type|clonal complex|cc|hc\d+.*|scheme|lineage|year")
 
 
@@ -60,6 +61,18 @@ def _loci(sheet: Sheet, name: int | None) -> list[int]:
     ]
 
 
+def _refuse_exponents(sheet: Sheet, unused: list[int]) -> None:
+    """Such a column may be a locus whose alleles a spreadsheet has rounded, so it can be neither used nor left out."""
+    for at in unused:
+        called = set(map(str.upper, sheet.samples[at])) - _UNCALLED
+        spelled = sorted(filter(_EXPONENT.fullmatch, called))
+        if 2 * len(spelled) > len(called) and not _is_type(sheet, at):
+            raise InputError(
+                f"the column {sheet.headings[at]!r} holds numbers such as {spelled[0]}, which may have lost digits; "
+                "save alleles in full, or choose the loci with columns=..."
+            )
+
+
 def read_profiles(sheet: Sheet, request: Request) -> Found:
     request.allow(
         "allele profiles", "names", "objects", "columns", "where", *["metric"] * (request.metric == "alleles")
@@ -75,6 +88,7 @@ def read_profiles(sheet: Sheet, request: Request) -> Found:
         sheet, request, name, loci, lambda batch: (batch, batch.cells(loci)), lambda parsed: coder.codes(loci, *parsed)
     )
     unused = [] if request.columns else sorted(set(range(len(sheet.headings))) - {name, *loci})
+    _refuse_exponents(sheet, unused)
     notes = [counted(len(loci), "locus", "loci"), "distances in differing alleles"]
     notes += left_out(sheet, [at for at in unused if sheet.headings[at]], "as no loci") + rows.notes
     if uncalled := np.flatnonzero(~rows.values.any(axis=1)).tolist():
