@@ -95,6 +95,8 @@ WORKLOADS = [
         for n in (10_000, 200_000)
         for row in on_each_kind("single", n, dimensions, SPANNING_TREE, 1, SINGLE, [kind])
     ),
+    *on_each_kind("single", 35_000, 8, SPANNING_TREE, 1, SINGLE, ["ratings"]),
+    *on_each_kind("single", 100_000, 10, SPANNING_TREE, 1, SINGLE, ["ratings"]),
     *on_each_kind("single", 10_000_000, 2, SPANNING_TREE, 2, SINGLE, ["uniform"]),
     *(
         Workload(

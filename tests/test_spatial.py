@@ -146,6 +146,24 @@ def test_lattices_with_holes_and_uneven_steps(share, metric):
             check(X, "single", metric, names=random.permutation(len(X)), max_height=random.choice(heights))
 
 
+@pytest.mark.parametrize("scale", [1, 0.1, [1, 1.1, 1.3, 1, 1.1], [1, 1 + 2**-52, 1, 1 - 2**-53, 1]])
+@pytest.mark.parametrize("n", [80, 200, 400])
+def test_sparse_lattices_in_many_dimensions(n, scale):
+    random = np.random.default_rng(n)
+    X = random.integers([4, 5, 3, 6, 4], size=(n, 5)) * scale
+    for level in np.unique(check(X, "single").heights)[:5]:
+        check(X, "single", names=random.permutation(n), max_height=level)
+
+
+def test_a_checkerboard_takes_no_search(monkeypatch):
+    X = np.indices([4] * 4).reshape(4, -1).T
+    check(X[X.sum(axis=1) % 2 == 0], "single")  # with more diagonals than there is room for
+    monkeypatch.setattr(boruvka, "build_tree", None)
+    X = np.indices([2, 2, 2, 40]).reshape(4, -1).T
+    X = X[(X.sum(axis=1) % 2 == 0) & (X[:, :3].sum(axis=1) < 2)]
+    assert set(check(X, "single").heights) == {2**0.5}
+
+
 def test_a_lattice_takes_no_search(monkeypatch):
     monkeypatch.setattr(boruvka, "build_tree", None)
     assert tl.linkage(np.arange(1000)[::-1, None] ** 2, "single").heights[-1] == 999**2 - 998**2

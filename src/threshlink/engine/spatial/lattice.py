@@ -2,16 +2,17 @@
 
 Each axis takes few values, so a table can hold all the cells. It finds the pairs that are one step apart along one
 axis, with no search. Up to the least level of any other pair, those are the whole threshold graph. If every cell is
-filled, any other pair is farther than each step of a path between the two, so the steps decide all merges.
+filled, any other pair is farther than each step of a path between the two, so the steps decide all merges. Where
+the steps are too few to connect much, the diagonals, which are a step along each of two axes, come next.
 """
 
 import math
 
 import numpy as np
 
-from ..arrays import NO_EDGES, Array, Edges, inverse, take
+from ..arrays import NO_EDGES, Array, Edges, inverse, join, rename, take
 from ..jit import bare_kernel
-from ..kruskal import spanning_forest
+from ..kruskal import spanning_forest, unite
 from ..metrics import Spatial
 from ..runtime import Runtime
 from .totals import finish_all
@@ -20,6 +21,8 @@ _MOST_CELLS_PER_POINT, _MOST_CELLS = 20, 2**29
 _SAMPLE, _ONE_THREAD = 64, 50_000
 #: A level that exceeds another by this factor does so whatever the rounding.
 _SURELY = 1 + 1e-9
+#: Diagonals pay from so many axes, if the steps make less than this share of the merges.
+_DIAGONAL_AXES, _ENOUGH = 4, 0.95
 
 
 @bare_kernel
@@ -60,6 +63,25 @@ def _list_steps(places: Array, strides: Array, kinds: Array, table: Array, cells
     return count
 
 
+@bare_kernel
+def _list_diagonals(
+    places: Array, sizes: Array, strides: Array, table: Array, cells: Array, root: Array, u: Array, v: Array
+) -> int:
+    """List the diagonals between different roots, and return how many there are, or -1 if they may not fit."""
+    axes, count = len(strides), 0
+    for rank in range(len(cells)):
+        if count + axes * axes > len(u):
+            return -1
+        for a in range(axes):
+            for b in range(a if places[a, rank] + 1 < sizes[a] else 0):
+                for side in -1, 1:
+                    is_inside = 0 <= places[b, rank] + side < sizes[b]
+                    other = table[np.uint64(cells[rank] + (strides[a] + side * strides[b]) * is_inside)]
+                    u[np.uint64(count)], v[np.uint64(count)] = rank, other
+                    count += (other >= 0) & (root[np.uint64(max(other, 0))] != root[rank])
+    return count
+
+
 def _levels(metric: Spatial, *gaps: Array) -> Array:
     """The levels between points that differ by these gaps, along one axis for each."""
     totals = np.zeros(len(gaps[0]))
@@ -69,16 +91,16 @@ def _levels(metric: Spatial, *gaps: Array) -> Array:
     return totals
 
 
-def _sure_below(metric: Spatial, values: list[Array], is_full: bool) -> float:
-    """The level below which the steps alone decide the merges."""
+def _sure_below(metric: Spatial, values: list[Array], is_full: bool) -> tuple[float, float]:
+    """The levels below which the steps alone decide the merges, and the steps with the diagonals."""
     gaps = [np.diff(axis) for axis in values if len(axis) > 1]
     least, most = np.sort([gap.min() for gap in gaps]), np.array([max(gap.max() for gap in gaps)])
     past_most = np.append(_levels(metric, most, least[:1]), _levels(metric, most + least[0])).min()
     if is_full and past_most > _SURELY * _levels(metric, most)[0]:
-        return math.inf
-    skips = _levels(metric, np.concatenate([axis[2:] - axis[:-2] for axis in values]))
-    diagonals = [_levels(metric, least[:1], least[1:2])] if len(gaps) > 1 else []
-    return np.concatenate([skips, *diagonals]).min(initial=math.inf)
+        return math.inf, math.inf
+    skip = _levels(metric, np.concatenate([axis[2:] - axis[:-2] for axis in values])).min(initial=math.inf)
+    two, three = (_levels(metric, *least[:count, None])[0] if len(gaps) >= count else math.inf for count in (2, 3))
+    return min(skip, two), min(skip, three / _SURELY)  # a sum of three rounds by their order
 
 
 def _may_fit(rows: Array, most: int) -> bool:
@@ -106,8 +128,9 @@ def first_merges(rows: Array, metric: Spatial, rank: Array, limit: float, runtim
     n, axes = rows.shape
     if axes == 1 and (line := _along_line(rows, metric, limit)):
         return line, True
-    most = min(_MOST_CELLS_PER_POINT * n, _MOST_CELLS)
-    if not _may_fit(rows, most) or not runtime.allows(n * (100 + 110 * axes)):
+    # With more cells, a point would have fewer than about two steps and diagonals.
+    most = min(max(_MOST_CELLS_PER_POINT, 2 * axes * axes // 3) * n, _MOST_CELLS)
+    if not _may_fit(rows, most) or not runtime.allows(4 * most + n * (20 + 110 * axes + 8 * axes * axes)):
         return NO_EDGES, False
     objects, places = inverse(rank), np.empty((axes, n), np.uint32)
 
@@ -120,12 +143,22 @@ def first_merges(rows: Array, metric: Spatial, rank: Array, limit: float, runtim
     if (size := math.prod(map(len, values))) > most:
         return NO_EDGES, False
     steps = [_levels(metric, np.diff(axis)) for axis in values]
-    levels, sure_below = np.unique(np.concatenate(steps)), _sure_below(metric, values, size == n)
+    levels, (sure_below, wider) = np.unique(np.concatenate(steps)), _sure_below(metric, values, size == n)
     kinds = np.full((axes, max(map(len, values)) + 1), -1.0)
     for row, step in zip(kinds, steps, strict=True):
         row[1 : len(step) + 1] = np.where((step < sure_below) & (step <= limit), levels.searchsorted(step), -1)
     strides = np.cumprod([1, *map(len, values[:-1])]).astype(np.uint32)
     edges = Edges(*(np.empty(axes * n + 1, dtype) for dtype in (np.int32, np.int32, np.float64)))
-    count = _list_steps(places, strides, kinds, np.zeros(size, np.int32), np.einsum("a,an", strides, places), edges)
-    u, v, kind = spanning_forest(take(edges, slice(count)), np.arange(n, dtype=np.int32), runtime)
-    return Edges(objects[u], objects[v], levels[kind.astype(np.intp)]), limit < sure_below or len(u) == n - 1
+    table, cells, ranks = np.full(size, -1, np.int32), np.einsum("a,an", strides, places), np.arange(n, dtype=np.int32)
+    count = _list_steps(places, strides, kinds, table, cells, edges)
+    u, v, kind = spanning_forest(take(edges, slice(count)), ranks, runtime)
+    forest = Edges(u, v, levels[kind.astype(np.intp)])
+    if axes >= _DIAGONAL_AXES and len(u) < _ENOUGH * n and levels[-1] < sure_below < wider and sure_below <= limit:
+        unite(u, v, root := ranks.copy(), np.empty(len(u), np.bool_))
+        u, v = np.empty((2, axes * (n + axes)), np.int32)
+        if (count := _list_diagonals(places, np.array([*map(len, values)]), strides, table, cells, root, u, v)) >= 0:
+            u, v, sure_below = u[:count], v[:count], wider
+            level = _levels(metric, *(axis[at[u]] - axis[at[v]] for axis, at in zip(values, places, strict=True)))
+            diagonals = take(Edges(u, v, level), (level < wider) & (level <= limit))
+            forest = spanning_forest(join(forest, [diagonals]), ranks, runtime)
+    return rename(forest, objects), limit < sure_below or len(forest.u) == n - 1
