@@ -18,8 +18,10 @@ import threshlink.routes  # noqa: F401  (or else small jobs would run in plain P
 
 #: What is timed. A context manager gives it, if something must be set up around it.
 Job = Callable[[], Any] | AbstractContextManager
-#: The number of turns and their length in seconds. A job takes no more of them than fit in the last, in seconds.
-_TURNS, _TURN, _SHORT = 5, 0.2, 4
+#: The number of turns, and their length in seconds.
+_TURNS, _TURN = 5, 0.2
+#: A job takes no more turns once its repeats add up to so many seconds.
+_ENOUGH = 4
 
 
 @dataclass
@@ -108,6 +110,6 @@ def side_by_side(*jobs):
     results, times, peaks = map(list, zip(*(measure(job, _TURN) for job in jobs), strict=True))
     for turn in range(1, _TURNS):
         for at, job in enumerate(jobs):
-            if turn * times[at] < _SHORT and not isinstance(job, AbstractContextManager):
+            if turn * times[at] < _ENOUGH and not isinstance(job, AbstractContextManager):
                 times[at] = min(times[at], _best_time(job, _TURN))
     return zip(results, times, peaks, strict=True)

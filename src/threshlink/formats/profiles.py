@@ -46,11 +46,15 @@ def _is_type(sheet: Sheet, column: int) -> bool:
     return bool(_NOT_A_LOCUS.fullmatch(simplified(sheet.headings[column])))
 
 
+def _called(sample: list[str]) -> set[str]:
+    return set(map(str.upper, sample)) - _UNCALLED
+
+
 def _loci(sheet: Sheet, name: int | None) -> list[int]:
     """The columns whose first cells are mostly alleles."""
 
     def is_locus(sample: list[str]) -> bool:
-        called = set(map(str.upper, sample)) - _UNCALLED
+        called = _called(sample)
         alleles = sum(_ALLELE.match(cell) is not None for cell in called)
         return 2 * alleles >= len(called) and not any(re.fullmatch(r"-?\d*[.,]\d*[1-9]\d*", cell) for cell in called)
 
@@ -64,7 +68,7 @@ def _loci(sheet: Sheet, name: int | None) -> list[int]:
 def _refuse_exponents(sheet: Sheet, unused: list[int]) -> None:
     """Such a column may be a locus whose alleles a spreadsheet has rounded, so it can be neither used nor left out."""
     for at in unused:
-        called = set(map(str.upper, sheet.samples[at])) - _UNCALLED
+        called = _called(sheet.samples[at])
         spelled = sorted(filter(_EXPONENT.fullmatch, called))
         if 2 * len(spelled) > len(called) and not _is_type(sheet, at):
             raise InputError(
@@ -83,12 +87,12 @@ def read_profiles(sheet: Sheet, request: Request) -> Found:
     loci = list(dict.fromkeys(sheet.columns(request.columns))) or _loci(sheet, name)
     if not loci:
         raise InputError("no column holds allele numbers or hashes; choose the loci with columns=...")
+    unused = [] if request.columns else sorted(set(range(len(sheet.headings))) - {name, *loci})
+    _refuse_exponents(sheet, unused)
     coder = _Coder(strict=not request.columns)
     rows = read_rows(
         sheet, request, name, loci, lambda batch: (batch, batch.cells(loci)), lambda parsed: coder.codes(loci, *parsed)
     )
-    unused = [] if request.columns else sorted(set(range(len(sheet.headings))) - {name, *loci})
-    _refuse_exponents(sheet, unused)
     notes = [counted(len(loci), "locus", "loci"), "distances in differing alleles"]
     notes += left_out(sheet, [at for at in unused if sheet.headings[at]], "as no loci") + rows.notes
     if uncalled := np.flatnonzero(~rows.values.any(axis=1)).tolist():

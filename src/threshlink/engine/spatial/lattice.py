@@ -7,6 +7,7 @@ the steps are too few to connect much, the diagonals, which are a step along eac
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,6 +26,24 @@ _SURELY = 1 + 1e-9
 _DIAGONAL_AXES, _ENOUGH = 4, 0.95
 
 
+class _Lattice(NamedTuple):
+    #: By axis and rank: where a coordinate is among the axis's values.
+    places: Array
+    #: By axis: how many values it has, and how many cells apart a step along it is.
+    sizes: Array
+    strides: Array
+    #: The cell of each rank, and the rank in each cell, or -1.
+    cells: Array
+    table: Array
+
+    @classmethod
+    def of(cls, places: Array, sizes: list[int]) -> _Lattice:
+        strides = np.cumprod([1, *sizes[:-1]]).astype(np.uint32)
+        cells, table = np.einsum("a,an", strides, places), np.full(math.prod(sizes), -1, np.int32)
+        table[cells] = np.arange(len(cells), dtype=np.int32)
+        return cls(places, np.array(sizes), strides, cells, table)
+
+
 @bare_kernel
 def _find_places(column: Array, values: Array, places: Array) -> None:
     """Where each coordinate is among the sorted values."""
@@ -38,13 +57,12 @@ def _find_places(column: Array, values: Array, places: Array) -> None:
 
 
 @bare_kernel
-def _list_steps(places: Array, strides: Array, kinds: Array, table: Array, cells: Array, edges: Edges) -> int:
+def _list_steps(lattice: _Lattice, kinds: Array, edges: Edges) -> int:
     """List the adjacent pairs in order, by their ranks, and return how many there are.
 
     ``kinds[axis, place]`` stands for the level of the step up to that place, and is negative if that is not wanted.
     """
-    for rank in range(len(cells)):
-        table[cells[rank]] = rank
+    places, _, strides, cells, table = lattice
     count = 0
     for rank in range(len(cells)):
         first = count
@@ -64,10 +82,9 @@ def _list_steps(places: Array, strides: Array, kinds: Array, table: Array, cells
 
 
 @bare_kernel
-def _list_diagonals(
-    places: Array, sizes: Array, strides: Array, table: Array, cells: Array, root: Array, u: Array, v: Array
-) -> int:
+def _list_diagonals(lattice: _Lattice, root: Array, u: Array, v: Array) -> int:
     """List the diagonals between different roots, and return how many there are, or -1 if they may not fit."""
+    places, sizes, strides, cells, table = lattice
     axes, count = len(strides), 0
     for rank in range(len(cells)):
         if count + axes * axes > len(u):
@@ -123,6 +140,18 @@ def _along_line(rows: Array, metric: Spatial, limit: float) -> Edges | None:
     return take(Edges(order[:-1], order[1:], steps), steps <= limit)
 
 
+def _diagonals(lattice: _Lattice, values: list[Array], metric: Spatial, forest: Edges) -> Edges | None:
+    """The diagonals between the forest's components, by rank, unless there are too many."""
+    axes, n = lattice.places.shape
+    unite(forest.u, forest.v, root := np.arange(n, dtype=np.int32), np.empty(len(forest.u), np.bool_))
+    ends = np.empty((2, axes * (n + axes)), np.int32)
+    if (count := _list_diagonals(lattice, root, *ends)) < 0:
+        return None
+    u, v = ends[:, :count]
+    gaps = (axis[at[u]] - axis[at[v]] for axis, at in zip(values, lattice.places, strict=True))
+    return Edges(u, v, _levels(metric, *gaps))
+
+
 def first_merges(rows: Array, metric: Spatial, rank: Array, limit: float, runtime: Runtime) -> tuple[Edges, bool]:
     """The merges that the steps decide, if distinct rows fill much of a lattice; and whether they are all."""
     n, axes = rows.shape
@@ -147,18 +176,13 @@ def first_merges(rows: Array, metric: Spatial, rank: Array, limit: float, runtim
     kinds = np.full((axes, max(map(len, values)) + 1), -1.0)
     for row, step in zip(kinds, steps, strict=True):
         row[1 : len(step) + 1] = np.where((step < sure_below) & (step <= limit), levels.searchsorted(step), -1)
-    strides = np.cumprod([1, *map(len, values[:-1])]).astype(np.uint32)
+    lattice, ranks = _Lattice.of(places, list(map(len, values))), np.arange(n, dtype=np.int32)
     edges = Edges(*(np.empty(axes * n + 1, dtype) for dtype in (np.int32, np.int32, np.float64)))
-    table, cells, ranks = np.full(size, -1, np.int32), np.einsum("a,an", strides, places), np.arange(n, dtype=np.int32)
-    count = _list_steps(places, strides, kinds, table, cells, edges)
-    u, v, kind = spanning_forest(take(edges, slice(count)), ranks, runtime)
+    u, v, kind = spanning_forest(take(edges, slice(_list_steps(lattice, kinds, edges))), ranks, runtime)
     forest = Edges(u, v, levels[kind.astype(np.intp)])
-    if axes >= _DIAGONAL_AXES and len(u) < _ENOUGH * n and levels[-1] < sure_below < wider and sure_below <= limit:
-        unite(u, v, root := ranks.copy(), np.empty(len(u), np.bool_))
-        u, v = np.empty((2, axes * (n + axes)), np.int32)
-        if (count := _list_diagonals(places, np.array([*map(len, values)]), strides, table, cells, root, u, v)) >= 0:
-            u, v, sure_below = u[:count], v[:count], wider
-            level = _levels(metric, *(axis[at[u]] - axis[at[v]] for axis, at in zip(values, places, strict=True)))
-            diagonals = take(Edges(u, v, level), (level < wider) & (level <= limit))
-            forest = spanning_forest(join(forest, [diagonals]), ranks, runtime)
+    diagonals_come_next = levels[-1] < sure_below < wider and sure_below <= limit
+    diagonals_pay = axes >= _DIAGONAL_AXES and len(u) < _ENOUGH * n
+    if diagonals_come_next and diagonals_pay and (found := _diagonals(lattice, values, metric, forest)):
+        wanted = take(found, (found.level < wider) & (found.level <= limit))
+        forest, sure_below = spanning_forest(join(forest, [wanted]), ranks, runtime), wider
     return rename(forest, objects), limit < sure_below or len(forest.u) == n - 1
