@@ -28,18 +28,27 @@ def ten_dimensions(kind, method, folder):
     return Race(partial(ours, X, method), partial(quitefastmst.mst_euclid, X), lambda a, b: np.allclose(a[:, 2], b[0]))
 
 
-def embeddings(kind, method, metric, folder):
+def embeddings(kind, method, metric, folder, n=10_000, dtype=np.float64, agree=same_heights):
     import fastcluster
     from scipy.spatial.distance import squareform
     from sklearn.metrics import pairwise_distances
 
-    X = points(kind, 10_000, 384)
+    X = points(kind, n, 384).astype(dtype, copy=False)
 
     def peer():
         values = squareform(pairwise_distances(X, metric=metric), checks=False)
         return fastcluster.linkage(values, method, preserve_input=False)
 
-    return Race(partial(ours, X, method, metric), peer, same_heights)
+    return Race(partial(ours, X, method, metric), peer, agree)
+
+
+def few_embeddings(n, method, folder):
+    """In float32, as models give them. The peer keeps to that precision."""
+
+    def agree(ours, theirs):
+        return np.allclose(ours[:, 2], theirs[:, 2], atol=1e-5)
+
+    return embeddings("clustered", method, "cosine", folder, n, np.float32, agree)
 
 
 def against_product(kind, method, folder):
@@ -85,5 +94,15 @@ WORKLOADS = [
         )
         for method, target in [("complete", 1 / 4), ("single", 1 / 2)]
         for kind in ("clustered", "gaussian")
+    ),
+    *(
+        Workload(
+            f"points, {method}, {n:,} x 384, float32, cosine",
+            "scikit-learn, then fastcluster",
+            1,
+            partial(few_embeddings, n, method),
+        )
+        for method in ("complete", "single")
+        for n in (500, 1000)
     ),
 ]
