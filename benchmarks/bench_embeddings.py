@@ -43,10 +43,11 @@ def embeddings(kind, method, metric, folder, n=10_000, dtype=np.float64, agree=s
 
 
 def few_embeddings(n, method, folder):
-    """In float32, as models give them. The peer keeps to that precision."""
+    """In float32, as models give them. The peer keeps to that precision, which can change a merge, so SciPy judges."""
+    from scipy.cluster.hierarchy import linkage
 
     def agree(ours, theirs):
-        return np.allclose(ours[:, 2], theirs[:, 2], atol=1e-5)
+        return same_heights(ours, linkage(points("clustered", n, 384).astype(np.float32), method, "cosine"))
 
     return embeddings("clustered", method, "cosine", folder, n, np.float32, agree)
 

@@ -10,7 +10,7 @@ from scipy.spatial.distance import pdist, squareform
 
 import threshlink as tl
 from threshlink import crossovers, routes, sources
-from threshlink.engine import chain, complete, contract, maxima, panels, sample
+from threshlink.engine import chain, complete, contract, maxima, panels, products, sample
 from threshlink.engine.runtime import spans
 from threshlink.engine.source import Source
 from threshlink.engine.stored import Stored
@@ -62,11 +62,15 @@ def run_in_little_room(run, source, rule, rank, most, room, runtime):
     return run(source, rule, rank, most if room is None else min(most, 16), 1, runtime)
 
 
-@pytest.fixture(params=["walk", "dense", "stages", "unstored", "few rows"])
+@pytest.fixture(params=["walk", "dense", "square", "stages", "unstored", "few rows"])
 def engine(request, monkeypatch):
     """Lower the sizes at which each engine takes over, so that small inputs reach all of it."""
     name = request.param
     monkeypatch.setitem(tl.linkage.__globals__, "stay_plain", lambda steps: name == "walk")
+    if name == "square":
+        monkeypatch.setattr(crossovers, "_SQUARE_AXES", 0)
+        monkeypatch.setattr(crossovers, "_SQUARE_WORK", 0)
+        monkeypatch.setattr(products, "_BAND", 40)
     if name in ("stages", "unstored", "few rows"):
         monkeypatch.setattr(crossovers, "_PRIM_OBJECTS", 0)
         monkeypatch.setattr(crossovers, "_CHAIN_OBJECTS", 0)
@@ -147,6 +151,19 @@ def test_points(engine, method):
         limit, names, threads = some_options(random, n, values)
         tree = tl.linkage(tl.Points(X, str(metric), names), method, max_height=limit, threads=threads)
         assert_matches_oracle(tree, squareform(values), np.inf if limit is None else limit)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_estimates_that_cannot_order_the_pairs(method, monkeypatch):
+    """On a shaken grid, nearly every choice is left to the sums in float64, and no tie ends the attempt."""
+    monkeypatch.setattr(crossovers, "_SQUARE_WORK", 0)
+    monkeypatch.setattr(routes, "_dense", None)
+    monkeypatch.setitem(tl.linkage.__globals__, "stay_plain", lambda steps: False)
+    random = np.random.default_rng(7)
+    for _ in range(10):
+        X = random.integers(0, 5, (120, 70)) + 1e-6 * random.standard_normal((120, 70))
+        tree = tl.linkage(tl.Points(X, names=random.permutation(120)), method)
+        assert_matches_oracle(tree, squareform(pdist(X)), np.inf)
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -19,6 +19,8 @@ TINY, _DIRECT_WORK = 600, 100_000_000
 _TREE_POINTS = {"single": 110, "complete": 400}
 #: Up to so many points for each axis, and pairs times columns, Prim's algorithm is quickest straight on the points.
 _FEW_POINTS, _FEW_WORK = 1000, 200_000_000
+#: From so many axes and pairs times columns, and up to so many points, one square of estimates is quickest.
+_SQUARE_AXES, _SQUARE_WORK, _SQUARE_POINTS = 64, 3_500_000, 4000
 #: From so many points, or more in many dimensions, and in up to so many, Ward linkage is quickest on centroids.
 _CENTROID_POINTS, _CENTROID_AXES = 300, 24
 
@@ -34,6 +36,16 @@ def is_few_points(source: Source) -> TypeGuard[Measured]:
         return False
     n, axes = source.rows.shape
     return n <= min(_PRIM_OBJECTS, _FEW_POINTS * axes) and n * n * axes <= _FEW_WORK
+
+
+def suits_square(source: Source, method: str, runtime: Runtime) -> TypeGuard[Measured]:
+    """Whether the quickest way is one square of estimates."""
+    if not isinstance(source, Measured) or source.rows.size * source.n < _SQUARE_WORK or not Products.suits(source):
+        return False
+    n, axes = source.rows.shape
+    if axes < _SQUARE_AXES or n > min(_SQUARE_POINTS, 2400 + 2 * axes) or runtime.workers:
+        return False
+    return runtime.allows((5 if method == "single" else 9) * n * n + 4 * n * axes)
 
 
 def is_dense(source: Source, method: str, runtime: Runtime) -> bool:

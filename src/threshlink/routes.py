@@ -3,9 +3,10 @@
 import numpy as np
 
 from . import crossovers
-from .crossovers import is_dense, is_few, is_few_points, suits_centroids
+from .crossovers import is_dense, is_few, is_few_points, suits_centroids, suits_square
 from .engine.arrays import LAST_LEVEL, NO_MERGES, Array, Edges, Merges, UnusableValue, inverse, join, rename, take
-from .engine.chain import chain
+from .engine.boruvka import thin_to_forest
+from .engine.chain import chain, chain_on_estimates
 from .engine.cliques import merge_cliques
 from .engine.complete import complete
 from .engine.contract import stored_copy
@@ -14,6 +15,7 @@ from .engine.kruskal import spanning_forest
 from .engine.measure import Measured
 from .engine.metrics import Alleles
 from .engine.prim import prim
+from .engine.products import Products
 from .engine.runtime import Runtime
 from .engine.scan import EDGE_BYTES, pairs_within
 from .engine.scipy_order import prim_on_edges, with_copies
@@ -25,6 +27,7 @@ from .engine.spatial.complete import complete_linkage
 from .engine.spatial.few import prim_on_points
 from .engine.spatial.pairs import close_pairs
 from .engine.spatial.ward import ward_linkage
+from .engine.square import tree_pairs
 from .engine.stored import Stored
 from .errors import InputError
 from .inputs import Data, Graph
@@ -128,14 +131,23 @@ def _without_copies(source: Source, rank: Array, runtime: Runtime) -> tuple[Sour
     return distinct, objects, copies
 
 
+def _is_direct(source: Source, method: str, runtime: Runtime) -> bool:
+    return is_dense(source, method, runtime) and not suits_square(source, method, runtime)
+
+
+def _by_square(source: Measured, method: str, rank: Array, runtime: Runtime) -> Merges | None:
+    if method == "complete":
+        return chain_on_estimates(Products(source), rank, runtime)
+    edges = tree_pairs(Products(source), runtime)
+    return edges and Merges.uncontested(thin_to_forest(edges, rank))
+
+
 def _of_source(source: Source, method: str, rank: Array, limit: float, runtime: Runtime) -> Merges:
-    if is_dense(source, method, runtime):
+    if _is_direct(source, method, runtime):
         return _dense(source, method, False, rank, limit, runtime)
     if limit >= 0 and (fewer := _without_copies(source, rank, runtime)):
         distinct, objects, copies = fewer
         rank = inverse(np.argsort(rank[objects]))
-        if is_dense(distinct, method, runtime):
-            return join(copies, [rename(_dense(distinct, method, False, rank, limit, runtime), objects)])
         return join(copies, [rename(_of_distinct(distinct, method, rank, limit, runtime), objects)])
     return _of_distinct(source, method, rank, limit, runtime)
 
@@ -146,7 +158,9 @@ def _reserve(tiles: Source, method: str, runtime: Runtime) -> None:
 
 
 def _of_distinct(source: Source, method: str, rank: Array, limit: float, runtime: Runtime) -> Merges:
-    if source.n < 64:
+    if suits_square(source, method, runtime) and (merges := _by_square(source, method, rank, runtime)):
+        return _up_to(merges, limit)
+    if source.n < 64 or is_dense(source, method, runtime):
         return _dense(source, method, False, rank, limit, runtime)
     if isinstance(source, Measured) and suits(source.rows, source.metric, method, limit, runtime):
         runtime.stay_local(_TREE_IS_QUICKER)
@@ -167,7 +181,7 @@ def _ties_are_common(source: Source) -> bool:
 
 def _in_scipys_order(source: Source, method: str, rank: Array, limit: float, runtime: Runtime) -> Merges:
     """Where no tie can matter, every order gives SciPy's matrix."""
-    if is_dense(source, method, runtime):
+    if _is_direct(source, method, runtime):
         return _dense(source, method, True, rank, limit, runtime)
     if method == "single" and (fewer := _without_copies(source, rank, runtime)):
         distinct, objects, copies = fewer
@@ -186,6 +200,8 @@ def _in_scipys_order(source: Source, method: str, rank: Array, limit: float, run
 
 def _every_forest(source: Source, runtime: Runtime) -> Edges | None:
     """The pairs that Prim's algorithm can take, unless it is quicker to give it all pairs."""
+    if suits_square(source, "single", runtime) and (edges := tree_pairs(Products(source), runtime)):
+        return edges
     if source.n <= 64 or is_few(source, "single"):
         return None
     with quickest(source) as tiles:

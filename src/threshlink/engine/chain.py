@@ -5,13 +5,15 @@ from typing import Any
 import numpy as np
 
 from . import rows as clusters
-from .arrays import LAST_LEVEL, Array, Merges, UnusableValue
+from .arrays import LAST_LEVEL, Array, Edges, Merges, UnusableValue
 from .batches import NOT_HELD, Batches
 from .contract import stored_copy
 from .jit import bare_kernel
 from .panels import Panels
+from .products import Products
 from .runtime import Runtime
 from .source import Source, read_only
+from .square import Square, truly_nearest, unite
 from .stored import Stored
 
 _METHODS = {
@@ -24,7 +26,7 @@ _METHODS = {
 _A, _B, _CONTESTED, _CHAIN, _OBJECT, _COUNTERS, _INTEGER_ROWS = range(clusters.INTEGER_ROWS, clusters.INTEGER_ROWS + 7)
 _LEVEL, _HEIGHT, _REAL_ROWS = range(clusters.REAL_ROWS, clusters.REAL_ROWS + 3)
 _MERGES, _DEPTH, _ORIGIN, _STARTED = range(4)
-_DONE, _FULL, _PAUSED, _WANTS_ROW, _UNUSABLE = range(5)
+_DONE, _UNDECIDED, _FULL, _PAUSED, _WANTS_ROW, _UNUSABLE = range(6)
 _STEP_VALUES = 100_000_000
 #: Of the single objects on the chain, so many keep their rows.
 _KEPT_LINKS = 8
@@ -34,12 +36,13 @@ _SMALL_TILES = 2000
 
 @bare_kernel
 def _follow(
-    matrix: Any, rank: Array, rule: Any, pool: Array, integers: Array, reals: Array
+    matrix: Any, square: Square | None, rank: Array, rule: Any, pool: Array, integers: Array, reals: Array
 ) -> tuple[int, int, int, int]:
     """Merge for a while. Returns why it stopped, the number of merges, and the objects concerned.
 
     A cluster lives in the slot of its first member, or of its last under SciPy's rule. A chain starts at
     the lowest slot, and the lowest slot wins a tie, unless SciPy's rule prefers the previous link.
+    With a square, the matrix holds its estimates.
     """
     method, like_scipy, limit = rule
     rows, n = clusters.as_rows(pool, integers, reals), len(rank)
@@ -80,6 +83,11 @@ def _follow(
                 if unusable >= 0:
                     return _UNUSABLE, count, np.int64(objects[slot]), np.int64(objects[unusable])
         nearest, level = clusters.nearest(rows, top)
+        if square is not None and level < np.inf:
+            nearest = truly_nearest(square, rows, objects, top, nearest)
+            if nearest < 0:
+                return _UNDECIDED, count, 0, 0
+            level = pool[rows.row_of[top], nearest]
         if level > limit or (method == clusters.WARD and not 0 <= level < 1e150):
             clusters.bury(rows, top, objects[top])
             counters[_DEPTH] = depth - 1
@@ -88,6 +96,8 @@ def _follow(
         else:
             goes, stays = (top, previous) if (top < previous) == like_scipy else (previous, top)
             one_sided, tied, differ = clusters.combine(rows, method, goes, stays, level)
+            if square is not None:
+                unite(square, objects[goes], objects[stays], level)
             # Under the other methods, the order of merges within a level changes later levels, except among copies.
             tied |= max(height[goes], height[stays]) == level
             integers[_CONTESTED, count] = one_sided or (method != clusters.COMPLETE and tied and differ)
@@ -116,8 +126,24 @@ def chain_within(room: float, source: Source, rank: Array, limit: float, runtime
     return _run(source, (clusters.COMPLETE, False, limit), rank, most, room, runtime)
 
 
+def chain_on_estimates(products: Products, rank: Array, runtime: Runtime) -> Merges | None:
+    """Complete linkage, or None if it meets a tie or the estimates leave too much open."""
+    n, rule, square = len(rank), (clusters.COMPLETE, False, LAST_LEVEL), Square.of(products, runtime)
+    merges, is_done = _run(Stored(square.estimates[:, :n]), rule, rank, n // 2 + _KEPT_LINKS + 2, None, runtime, square)
+    if not is_done or square.allowance[0] < 0:
+        return None
+    u, v = square.ends.take(merges.a, axis=1)
+    return Merges.uncontested(Edges(merges.a, merges.b, products.exact(u, v, merges.level)))
+
+
 def _run(
-    source: Source, rule: Any, rank: Array, most: int, room: float | None, runtime: Runtime
+    source: Source,
+    rule: Any,
+    rank: Array,
+    most: int,
+    room: float | None,
+    runtime: Runtime,
+    square: Square | None = None,
 ) -> tuple[Merges, bool]:
     n, batches = source.n, None
     if not isinstance(source, Stored) and not Panels.suits(source):
@@ -130,7 +156,7 @@ def _run(
     pool, reals = np.empty((most, n)), np.empty((_REAL_ROWS, n))
     integers = np.zeros((_INTEGER_ROWS, max(most, n + 3)), np.int32)
     matrix = Panels.of(source, rank) if Panels.suits(source) else (batches or source).matrix  # type: ignore[union-attr]
-    arguments = matrix, read_only(rank), rule, pool, integers, reals
+    arguments = matrix, square, read_only(rank), rule, pool, integers, reals
     outcome, count, member, other = _follow(*arguments)
     if outcome > _FULL:
         rows = clusters.as_rows.py_func(pool, integers, reals)

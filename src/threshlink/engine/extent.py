@@ -7,12 +7,12 @@ import numpy as np
 from .arrays import Array
 from .farthest import LABEL, farthest_by_tiles
 from .jit import helper, kernel
+from .lanes import WIDTH
 from .measure import Measured
 from .metrics import Spatial, Squares
 from .runtime import Runtime, spans
 from .source import Source
 from .spatial.build import build_tree
-from .spatial.lanes import WIDTH
 from .spatial.tree import DEPTH, Tree, leaf_of, total_between
 
 _MOST_AXES_FOR_TREE = 12

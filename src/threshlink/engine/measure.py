@@ -3,10 +3,13 @@
 from typing import Any
 
 import numpy as np
+from numba import types
+from numba.extending import overload
 
 from .arrays import Array
 from .intrinsics import takes_root
 from .jit import bare_kernel, helper
+from .lanes import WIDTH, aligned, load, store
 from .metrics import Jaccard, Metric
 from .source import Source, read_only
 
@@ -14,10 +17,11 @@ from .source import Source, read_only
 _PANEL_AXES, _PANEL_BYTES = 48, 512
 #: For fewer rows, transposing a panel costs more than it saves.
 _FEW_ROWS = 3
+#: So many totals of floats are added side by side.
+RUN = 4 * WIDTH
 
 
-@helper
-def add_panel(metric: Any, x: Array, panel: Array, totals: Array) -> None:
+def _add_counts(metric: Any, x: Array, panel: Array, totals: Array) -> None:
     for fourth in range(len(x) // 4):
         axis = 4 * fourth
         x0, x1, x2, x3 = x[axis], x[axis + 1], x[axis + 2], x[axis + 3]
@@ -28,6 +32,31 @@ def add_panel(metric: Any, x: Array, panel: Array, totals: Array) -> None:
         x0 = x[axis]
         for column in range(len(totals)):
             totals[column] = metric.add(totals[column], x0, panel[axis, column])
+
+
+def _add_floats(metric: Any, x: Array, panel: Array, totals: Array) -> None:
+    """The totals stay in registers. There must be room for whole runs of them."""
+    for at in range(0, len(totals), RUN):
+        t0, t1 = load(totals, at), load(totals, at + WIDTH)
+        t2, t3 = load(totals, at + 2 * WIDTH), load(totals, at + 3 * WIDTH)
+        for axis in range(len(x)):
+            first, own = axis * panel.shape[1] + at, x[axis]
+            t0, t1 = metric.add(t0, own, load(panel, first)), metric.add(t1, own, load(panel, first + WIDTH))
+            t2 = metric.add(t2, own, load(panel, first + 2 * WIDTH))
+            t3 = metric.add(t3, own, load(panel, first + 3 * WIDTH))
+        store(totals, at, t0)
+        store(totals, at + WIDTH, t1)
+        store(totals, at + 2 * WIDTH, t2)
+        store(totals, at + 3 * WIDTH, t3)
+
+
+def add_panel(metric: Any, x: Array, panel: Array, totals: Array) -> None:
+    """Add to the totals from one point to each column of a panel. For kernels only."""
+
+
+@overload(add_panel, jit_options={"forceinline": True, "error_model": "numpy"}, strict=False)
+def _by_type(metric: Any, x: Any, panel: Any, totals: Any) -> Any:
+    return _add_floats if isinstance(panel.dtype, types.Float) else _add_counts
 
 
 @helper
@@ -103,7 +132,7 @@ class Measured(Source):
         self.rows, self.metric = read_only(rows), metric
         self._ceiling = np.inf if isinstance(metric, Jaccard) else ceiling  # a share can fall again
         row_bytes = rows.shape[1] * rows.itemsize
-        self.is_dear, self.cost = row_bytes >= 64, 1.5 + row_bytes / 75
+        self.is_dear, self.cost = row_bytes >= 64, 1.5 + row_bytes / (130 if rows.dtype.kind == "f" else 75)
         if self.is_dear:
             self.height, self.width, self.tiles_per_job = 512, 512, max(1, 4096 // row_bytes)
 
@@ -116,7 +145,9 @@ class Measured(Source):
             return self.exact(u, v, u).reshape(len(rows), len(columns))
         out, width = np.empty((len(rows), len(columns))), _PANEL_BYTES // self.rows.itemsize
         totals = np.empty((len(rows) if self.rows.shape[1] > _PANEL_AXES else 1, width), type(self.metric.zero))
-        scratch = totals, np.zeros((_PANEL_AXES, width), self.rows.dtype), np.empty(len(rows), np.int32)
+        panel = aligned(_PANEL_AXES, _PANEL_BYTES // 8).view(self.rows.dtype)
+        panel.fill(0)
+        scratch = totals, panel, np.empty(len(rows), np.int32)
         rows, columns = (np.array(side, np.int32) for side in (rows, columns))
         _fill_block(self.metric, self.rows, rows, columns, self._ceiling, scratch, out)
         return out

@@ -6,7 +6,8 @@ import numpy as np
 
 from .arrays import Array
 from .jit import helper
-from .measure import Measured, add_panel, finish_row
+from .lanes import aligned
+from .measure import RUN, Measured, add_panel, finish_row
 from .metrics import ARC, Chebyshev, Cityblock, Metric, Squares
 from .source import Source
 
@@ -31,7 +32,8 @@ class Panels(NamedTuple):
 
     @classmethod
     def of(cls, source: Measured, rank: Array) -> Panels:
-        coordinates = np.zeros((-(-source.n // WIDTH), source.rows.shape[1], WIDTH))
+        coordinates = aligned(-(-source.n // WIDTH), source.rows.shape[1], WIDTH)
+        coordinates[-1] = 0
         coordinates[rank // WIDTH, :, rank % WIDTH] = source.rows
         return cls(coordinates, np.zeros(source.n, np.int64), source.metric, np.empty(WIDTH))
 
@@ -39,7 +41,7 @@ class Panels(NamedTuple):
 @helper
 def measure_panel(panels: Any, rank: int, panel: int, levels: Array) -> None:
     """Write the levels from an object to the first so many of a panel."""
-    totals = panels.totals[: len(levels)]
+    totals = panels.totals[: len(levels) + RUN - 1 & -RUN]
     totals[:] = 0.0
     add_panel(panels.metric, panels.coordinates[rank // WIDTH, :, rank % WIDTH], panels.coordinates[panel], totals)
     finish_row(panels.metric, totals, levels)

@@ -3,15 +3,37 @@
 import math
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
+from itertools import combinations
 from typing import Any
 
 import numpy as np
 
 from .arrays import LAST_LEVEL, Array
+from .blas import one_blas_thread
+from .jit import bare_kernel
+from .lanes import WIDTH, load, spread, sum_of
 from .measure import Measured
 from .metrics import Squares
-from .runtime import spans
+from .runtime import Runtime, spans
 from .source import Derived, Source
+
+#: The most rows in one product of `Products.square`.
+_BAND = 600
+
+
+@bare_kernel
+def _centre(rows: Array, centre: Array, scale: float, terms: Array, lengths: Array) -> None:
+    """Write the centred, scaled rows with a 1 at the end, and their squared lengths."""
+    whole = len(centre) & -WIDTH
+    for row in range(len(rows)):
+        x, out, lanes, rest = rows[row], terms[row], spread(0.0), 0.0
+        for axis in range(len(centre)):
+            out[axis] = (x[axis] - centre[axis]) * scale
+        for start in range(0, whole, WIDTH):
+            lanes = lanes + load(out, start) * load(out, start)
+        for axis in range(whole, len(centre)):
+            rest += np.float64(out[axis]) ** 2
+        lengths[row], out[-1] = sum_of(lanes) + rest, 1
 
 
 class Products(Derived):
@@ -23,6 +45,7 @@ class Products(Derived):
     """
 
     parent: Measured
+    slack: Array
 
     def __init__(self, parent: Measured, dtype: type = np.float32) -> None:
         super().__init__(parent.n, parent)
@@ -31,14 +54,12 @@ class Products(Derived):
         self.height, self.width = (1024, 1024) if self.is_dear else (256, 1024)
         self.tiles_per_job = max(1, min(16, 2048 // dimensions))
 
-        centre = np.median(rows[:: -(-self.n // 101)], axis=0)
+        some = np.sort(rows[:: max(16, -(-self.n // 101))].T)
+        centre = some[:, some.shape[1] // 2].copy()
         reach = max(rows.max() - centre.min(), centre.max() - rows.min())
         self._scale = 2.0 ** -math.frexp(reach)[1]
-        self._terms = np.ones((self.n, dimensions + 2), dtype)
-        lengths = np.empty(self.n)
-        for part in spans(self.n, 2**16 // dimensions):
-            centred = (rows[part] - centre) * self._scale
-            self._terms[part, :-2], lengths[part] = centred, np.einsum("ij,ij->i", centred, centred)
+        self._terms, lengths = np.empty((self.n, dimensions + 2), dtype), np.empty(self.n)
+        _centre(rows, centre, self._scale, self._terms, lengths)
         limits = np.finfo(dtype)
         rounding = 1.05 * (dimensions + 8) * (float(limits.eps) + 2 * 2.0**-52)
         underflow = 16 * (dimensions + 8) * (float(limits.tiny) + 2.0**-1022 * self._scale**2)
@@ -73,6 +94,25 @@ class Products(Derived):
             right = self._terms.take(columns, 0, room[1][: len(columns)], "clip")
             yield np.matmul(left, right.T, room[2][: len(rows) * len(columns)].reshape(len(rows), -1))
         self._spare.append(room)
+
+    def square(self, runtime: Runtime) -> tuple[Array, Array]:
+        """Half of every estimate, in padded rows, and half the slack."""
+        n, rows, own = self.n, self._terms[:, :-2], self._terms[:, -2] / 2
+        out = np.empty((n, (n + 15 & -16) | 16), self.dtype)  # an odd number of cache lines keeps columns in the cache
+
+        def fill(sides: tuple[slice, slice]) -> None:
+            left, right = sides
+            block = np.matmul(rows[left], rows[right].T, out[left, right])
+            np.subtract(own[left, None], block, block)
+            block += own[right]
+            if left != right:
+                out[right, left] = block.T
+
+        bands = spans(n, -(-n // -(-n // _BAND)))
+        blocks = [*combinations(bands, 2), *zip(bands, bands, strict=True)]
+        with one_blas_thread():
+            runtime.map(fill, blocks, "Estimating distances")
+        return out, self.slack / 2
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_spare": []}

@@ -138,6 +138,18 @@ def nearest(rows: Rows, slot: int) -> tuple[int, float]:
 
 
 @helper
+def count_within(rows: Rows, slot: int, level: float) -> int:
+    """How many clusters are within a level."""
+    row, count = rows.pool[rows.row_of[slot]], 0
+    for low in range(0, len(row), _BLOCK):
+        if rows.alive[low // _BLOCK]:
+            block = row[low : low + _BLOCK]
+            for at in range(len(block)):
+                count += block[at] <= level
+    return count
+
+
+@helper
 def ward_update(a: float, b: float, level: float, x: float, y: float, z: float) -> float:
     """From a cluster of size ``z`` to the union of two of sizes ``x`` and ``y``, at ``a`` and ``b`` from it."""
     share = 1.0 / (x + y + z)

@@ -11,12 +11,12 @@ import numpy as np
 
 from ..arrays import Array, Edges, Merges, inverse, join, take
 from ..kruskal import unite
+from ..lanes import WIDTH, aligned
 from ..numbering import merge_order
 from ..runtime import Runtime
 from .build import build_tree
 from .foreign import foreign_edges, mark
 from .forest import Forest, choose_edges, take_edges, thin_edges
-from .lanes import WIDTH, aligned
 from .lattice import first_merges
 from .neighbours import blank_edges, nearest_edges
 from .totals import finish_all, reach, total_within

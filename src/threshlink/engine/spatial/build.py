@@ -8,8 +8,8 @@ import numpy as np
 from ..arrays import LAST_LEVEL, Array
 from ..intrinsics import highest_bit
 from ..jit import bare_kernel, helper
+from ..lanes import WIDTH, aligned, first, greatest, least, load, spread, store, sum_of, where
 from ..runtime import Runtime
-from .lanes import WIDTH, aligned, first, greatest, least, load, spread, store, sum_of, where
 from .tree import DEPTH, Tree, leaf_of
 
 _LEAVES_PER_PIECE = 8192

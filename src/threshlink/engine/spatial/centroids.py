@@ -12,9 +12,9 @@ import numpy as np
 from ..arrays import Array
 from ..intrinsics import lowest_bit
 from ..jit import bare_kernel, helper
+from ..lanes import WIDTH, aligned, bits, greatest, least, load, spread, store
 from ..runtime import Runtime
 from .build import build_tree
-from .lanes import WIDTH, aligned, bits, greatest, least, load, spread, store
 
 #: Levels that differ by less than this share of their size may be tied, or come in either order once rounded.
 NEAR_TIE = 1e-11

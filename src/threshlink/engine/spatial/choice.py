@@ -7,12 +7,12 @@ array leaves a doubt, a few trial searches measure it. Costs count one axis of o
 import numpy as np
 
 from ..arrays import Array
+from ..lanes import WIDTH
 from ..metrics import Metric, Minkowski, Spatial, Squares
 from ..runtime import Runtime
 from .boruvka import single_bytes
 from .build import build_tree
 from .complete import complete_bytes
-from .lanes import WIDTH
 from .neighbours import nearest_edges
 from .totals import has_reach, total_within
 

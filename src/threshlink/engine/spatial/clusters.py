@@ -10,8 +10,8 @@ import numpy as np
 from ..arrays import Array
 from ..intrinsics import lowest_bit
 from ..jit import helper
+from ..lanes import WIDTH, bits, greatest, least, only, spread, where
 from .claims import release
-from .lanes import WIDTH, bits, greatest, least, only, spread, where
 from .members import Members, extent, farthest
 from .totals import comes_first, reach
 from .tree import Tree, leaf_of, node_of, push_children, start_search, totals_to_box, totals_to_point

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from ..arrays import NO_MERGES, Array, Merges, join
+from ..lanes import WIDTH, aligned
 from ..runtime import Runtime, spans
 from .build import build_tree
 from .chains import Chain, follow_chains
 from .clusters import ABSORBED, BLOCKED, FINISHED, FREE, Clusters, Search
-from .lanes import WIDTH, aligned
 from .members import Members, regroup, singletons
 from .totals import finish_all, total_within
 from .tree import DEPTH, Tree

@@ -7,7 +7,7 @@ import numpy as np
 from ..arrays import Array, Edges
 from ..intrinsics import lowest_bit
 from ..jit import bare_kernel, helper
-from .lanes import WIDTH, aligned, bits, least, load, spread, store, where
+from ..lanes import WIDTH, aligned, bits, least, load, spread, store, where
 from .totals import close_reach, comes_first
 from .tree import total_between, totals_to_point
 

@@ -7,7 +7,7 @@ import numpy as np
 from ..arrays import Array, Edges, take
 from ..intrinsics import lowest_bit
 from ..jit import bare_kernel, helper
-from .lanes import WIDTH, aligned, bits, greatest, least, load, spread, store, where
+from ..lanes import WIDTH, aligned, bits, greatest, least, load, spread, store, where
 from .neighbours import blank_edges
 from .totals import close_reach, comes_first
 from .tree import DEPTH, Tree, leaf_of, node_of, push_children, start_search, totals_to_box, totals_to_point

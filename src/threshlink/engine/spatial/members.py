@@ -10,9 +10,9 @@ import numpy as np
 
 from ..arrays import Array
 from ..jit import bare_kernel, helper
+from ..lanes import WIDTH, aligned, first, greatest, least, load, spread, where
 from ..metrics import Squares
 from ..runtime import Runtime, spans
-from .lanes import WIDTH, aligned, first, greatest, least, load, spread, where
 from .tree import leaf_of, node_of, totals_to_point
 
 _MEMBERS_PER_PIECE = 2**16

@@ -7,8 +7,8 @@ import numpy as np
 from ..arrays import LAST_LEVEL, Array, Edges, take
 from ..intrinsics import highest_bit, lowest_bit
 from ..jit import bare_kernel, helper
+from ..lanes import WIDTH, aligned, bits, load, spread, store, with_low_bits
 from ..metrics import Spatial
-from .lanes import WIDTH, aligned, bits, load, spread, store, with_low_bits
 from .tree import (
     DEPTH,
     Tree,

@@ -8,9 +8,9 @@ import numpy as np
 from ..arrays import NO_EDGES, Array, Edges, take
 from ..intrinsics import lowest_bit
 from ..jit import bare_kernel
+from ..lanes import WIDTH, bits, first, store
 from ..runtime import Runtime, spans
 from .build import build_tree
-from .lanes import WIDTH, bits, first, store
 from .totals import total_within
 from .tree import DEPTH, Tree, leaf_of, node_of, start_search, totals_to_box, totals_to_point
 

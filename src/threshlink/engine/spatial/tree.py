@@ -14,8 +14,8 @@ import numpy as np
 from ..arrays import Array
 from ..intrinsics import highest_bit
 from ..jit import helper
+from ..lanes import WIDTH, load, spread
 from ..runtime import spans
-from .lanes import WIDTH, load, spread
 
 #: Enough for a search's stack: two nodes for each level.
 DEPTH = 64

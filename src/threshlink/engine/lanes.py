@@ -16,8 +16,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from ..arrays import Array
-from ..intrinsics import address
+from .arrays import Array
+from .intrinsics import address
 
 WIDTH = 16
 
@@ -130,9 +130,10 @@ def _pointer(builder: Any, array: Any, index: Any) -> Any:
 
 @_operation(_LANES, np.ndarray, int)
 def load(builder: Any, array: Any, index: Any) -> Any:
-    """Lanes from a contiguous array of float64 or of 32-bit integers below 2**31, from a flat index on."""
+    """Lanes from a contiguous array of floats or of 32-bit integers below 2**31, from a flat index on."""
     values = builder.load(_pointer(builder, array, index), align=4)
-    return values if values.type == _FLOATS else builder.sitofp(values, _FLOATS)
+    widen = builder.fpext if isinstance(array[1].dtype, types.Float) else builder.sitofp
+    return values if values.type == _FLOATS else widen(values, _FLOATS)
 
 
 @_operation(types.none, np.ndarray, int, _LANES)
