@@ -167,15 +167,9 @@ class Dendrogram:
 
     def cophenetic(self) -> Array:
         """The height at which each pair joins, as a condensed matrix: ``inf`` (``-inf`` for similarities) if never."""
-        n = self.n
-        gaps = np.append(self.levels, math.inf)[np.minimum(self.joins, len(self.levels))]
-        result, row = np.empty(n * (n - 1) // 2), np.empty(n)
-        positions, done = self.starts[:n].astype(np.intp), 0
-        for member, position in enumerate(positions[:-1].tolist()):
-            np.maximum.accumulate(gaps[position:], out=row[position + 1 :])
-            np.maximum.accumulate(gaps[:position][::-1], out=row[:position][::-1])
-            result[done : done + n - member - 1] = self.scale.flip(row[positions[member + 1 :]])
-            done += n - member - 1
+        result, heights = np.empty(self.n * (self.n - 1) // 2), np.full(self.n, self.scale.flip(math.inf))
+        heights[: len(self.heights)] = self.heights
+        numbering.join_heights(result, self.order, self.joins, heights)
         return result
 
     def newick(self) -> str:

@@ -18,7 +18,7 @@ _PANEL_AXES, _PANEL_BYTES = 48, 512
 #: For fewer rows, transposing a panel costs more than it saves.
 _FEW_ROWS = 3
 #: So many totals of floats are added side by side.
-RUN = 4 * WIDTH
+RUN = 2 * WIDTH
 
 
 def _add_counts(metric: Any, x: Array, panel: Array, totals: Array) -> None:
@@ -38,16 +38,11 @@ def _add_floats(metric: Any, x: Array, panel: Array, totals: Array) -> None:
     """The totals stay in registers. There must be room for whole runs of them."""
     for at in range(0, len(totals), RUN):
         t0, t1 = load(totals, at), load(totals, at + WIDTH)
-        t2, t3 = load(totals, at + 2 * WIDTH), load(totals, at + 3 * WIDTH)
         for axis in range(len(x)):
             first, own = axis * panel.shape[1] + at, x[axis]
             t0, t1 = metric.add(t0, own, load(panel, first)), metric.add(t1, own, load(panel, first + WIDTH))
-            t2 = metric.add(t2, own, load(panel, first + 2 * WIDTH))
-            t3 = metric.add(t3, own, load(panel, first + 3 * WIDTH))
         store(totals, at, t0)
         store(totals, at + WIDTH, t1)
-        store(totals, at + 2 * WIDTH, t2)
-        store(totals, at + 3 * WIDTH, t3)
 
 
 def add_panel(metric: Any, x: Array, panel: Array, totals: Array) -> None:

@@ -159,3 +159,24 @@ def lay_out(children: Array, sizes: Array, starts: Array, joins: Array) -> None:
         starts[left] = starts[n + merge]
         starts[right] = starts[left] + (1 if left < n else sizes[left - n])
         joins[starts[right] - 1] = merge
+
+
+@plain_or_compiled
+def join_heights(matrix: Array, order: Array, joins: Array, heights: Array) -> None:
+    """Fill in a condensed matrix with the height of the merge that joins each pair.
+
+    From one leaf to the next, a row changes only within the cluster in which those two meet.
+    """
+    n, row = len(order), np.empty(len(order))
+    for position in range(n):
+        meeting, at = joins[position - 1] if position else n, position - 1
+        while at >= 0 and joins[at] <= meeting:
+            row[order[at]], at = heights[meeting], at - 1
+        highest, at = 0, position
+        while at < n - 1 and joins[at] < meeting:
+            highest = max(highest, joins[at])
+            row[order[at + 1]], at = heights[highest], at + 1
+        member = np.int64(order[position])
+        later, target = row[member + 1 :], matrix[member * (2 * n - member - 1) // 2 :]
+        for at in range(len(later)):
+            target[at] = later[at]
