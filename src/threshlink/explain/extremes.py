@@ -1,5 +1,7 @@
 """The closest or the farthest pair between two clusters, without holding all their pairs."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ..engine.arrays import Array
@@ -18,32 +20,55 @@ def extreme_pair(data: Data, one: Array, other: Array, farthest: bool) -> Found:
     if isinstance(data, Graph):
         return _in_graph(data, one, other, farthest)
     sign = 1.0 if farthest else -1.0
-    rows, columns = ([side[span] for span in spans(len(side), _TILE)] for side in (one, other))
-    bounds = _bounds(data, rows, columns, sign)
+    power = _POWERS.get(str(data.metric)) if isinstance(data, Points) and not callable(data.measure) else None
+    power = power if max(len(one), len(other)) > _TILE else None
+    rows, columns = (_Runs.of(data, side, power) for side in (one, other))
+    bounds = np.full((len(rows.members), len(columns.members)), np.inf)
+    if power:
+        bounds = _bound(data.between(rows.centres, columns.centres), rows.radii[:, None] + columns.radii, power, sign)
     best = (int(one[0]), int(other[0]), -sign * np.inf)
+
+    def promising(members: Array, runs: _Runs, at: int) -> Array:
+        """The members that could beat the best pair so far with one of a run."""
+        if not power:
+            return members
+        bound = _bound(data.between(runs.centres[at, None], members)[0], runs.radii[at], power, sign)
+        return members[bound > sign * best[2]]
+
     with Runtime().task("Searching pairs", bounds.size) as report:
         for done, tile in enumerate(np.argsort(-bounds, axis=None, kind="stable")):
-            row, column = divmod(int(tile), len(columns))
+            row, column = divmod(int(tile), bounds.shape[1])
             if bounds[row, column] <= sign * best[2]:
                 break
-            levels = data.between(rows[row], columns[column])
+            report(done)
+            if not len(down := promising(rows.members[row], columns, column)):
+                continue
+            if not len(across := promising(columns.members[column], rows, row)):
+                continue
+            levels = data.between(down, across)
             u, v = divmod(int(levels.argmax() if farthest else levels.argmin()), levels.shape[1])
             if sign * levels[u, v] > sign * best[2]:
-                best = int(rows[row][u]), int(columns[column][v]), float(levels[u, v])
-            report(done)
+                best = int(down[u]), int(across[v]), float(levels[u, v])
     return best
 
 
-def _bounds(data: Data, rows: list[Array], columns: list[Array], sign: float) -> Array:
-    """What ``sign * level`` cannot exceed in each tile. Neighbours in leaf order are close, so this rules out most."""
-    power = _POWERS.get(str(data.metric)) if isinstance(data, Points) and not callable(data.measure) else None
-    if power is None or len(rows) * len(columns) == 1:
-        return np.full((len(rows), len(columns)), np.inf)
-    centres, radii = [], []
-    for side in rows, columns:
-        centres.append(np.array([run[len(run) // 2] for run in side]))
-        radii.append([data.between(run[len(run) // 2, None], run).max() for run in side])
-    apart, reach = data.between(*centres) ** (1 / power), np.add.outer(*(np.power(side, 1 / power) for side in radii))
+class _Runs(NamedTuple):
+    """A cluster in runs. Neighbours in leaf order are close, so a ball around each run rules out most pairs."""
+
+    members: list[Array]
+    centres: Array
+    radii: Array
+
+    @classmethod
+    def of(cls, data: Data, cluster: Array, power: int | None) -> _Runs:
+        runs = [cluster[span] for span in spans(len(cluster), _TILE)]
+        radii = [data.between(run[len(run) // 2, None], run).max() ** (1 / power) for run in runs] if power else []
+        return cls(runs, np.array([run[len(run) // 2] for run in runs]), np.array(radii))
+
+
+def _bound(levels: Array, reach: Array, power: int, sign: float) -> Array:
+    """What ``sign * level`` cannot exceed, if the ends of some pairs move by so much in all."""
+    apart = levels ** (1 / power)
     return sign * np.maximum(0, apart + sign * (reach + 1e-6 * (apart + reach))) ** power  # 1e-6 covers rounding
 
 

@@ -71,7 +71,8 @@ def why(data: Any, tree: Dendrogram, a: Name, b: Name, height: float | None = No
     def link(found: Found) -> Link:
         return Link(name(found[0]), name(found[1]), data.scale.flip(found[2]))
 
-    one, other = (tuple(map(name, side[np.argsort(tree.rank[side])].tolist())) for side in sides)
+    ranked = (side[np.argsort(tree.rank[side])].tolist() for side in sides)
+    one, other = (tuple(side if data.names is None else map(data.names.__getitem__, side)) for side in ranked)
     return Explanation(
         method=tree.method,
         direct=link(_measured(data, first, second)),

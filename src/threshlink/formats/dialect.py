@@ -85,8 +85,10 @@ def _separator(lines: list[str]) -> str:
 
 
 def _has_decimal_commas(rows: list[Row], separator: str) -> bool:
-    text = " ".join(cell for row in rows for cell in row.cells[:200] if separator != "," or is_number(cell))
-    found = [cell for cell in text.split() if is_number(cell)] if "," in text else []
+    cells = [cell for row in rows for cell in row.cells[:200]]
+    if "," not in "".join(cells):
+        return False
+    found = list(filter(is_number, cells if separator == "," else " ".join(cells).split()))
     commas, points = ([cell for cell in found if mark in cell] for mark in ",.")
     return len(commas) > len(points) and (separator == ";" or not all(map(could_be_thousands, commas)))
 

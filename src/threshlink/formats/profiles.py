@@ -22,6 +22,8 @@ _UNCALLED = MISSING | _FAILURES | {"_", "0", "-1"}
 _NUMBERED = r"^(?:INF-)?\*?0*([0-9]+)(?:[.,]0+)?$"
 _HASH = r"^(?:INF-)?\*?([0-9A-F]{8,})$"
 _ALLELE = re.compile(f"{_NUMBERED}|{_HASH}")
+_ONLY_HASH = re.compile(_HASH, re.IGNORECASE)
+_FRACTION = re.compile(r"-?\d*[.,]\d*[1-9]\d*")
 _EXPONENT = re.compile(r"\d(?:[.,]\d+)?E\+\d+")
 _NOT_A_LOCUS = re.compile(r"(cg|wg|r|mlst )?st|sequence type|clonal complex|cc|hc\d+.*|scheme|lineage|year")
 
@@ -29,7 +31,7 @@ _NOT_A_LOCUS = re.compile(r"(cg|wg|r|mlst )?st|sequence type|clonal complex|cc|h
 def shows_profiles(sheet: Sheet) -> bool:
     """Whether the first rows hold what only allele profiles do."""
     typed = {"st", "cgst"} & set(map(simplified, sheet.headings)) or sheet.headings[0].lstrip("#") == "FILE"
-    hashed = sum(any(re.match(_HASH, cell.upper()) and len(cell) >= 16 for cell in sample) for sample in sheet.samples)
+    hashed = sum(any(len(cell) >= 16 and _ONLY_HASH.match(cell) for cell in sample) for sample in sheet.samples)
     if (typed or 2 * hashed > len(sheet.headings)) and could_be_profiles(sheet):
         return True
     calls = {cell.upper() for at in _loci(sheet, 0) for cell in sheet.samples[at]}
@@ -54,9 +56,10 @@ def _loci(sheet: Sheet, name: int | None) -> list[int]:
     """The columns whose first cells are mostly alleles."""
 
     def is_locus(sample: list[str]) -> bool:
+        if any(map(_FRACTION.fullmatch, sample)):
+            return False
         called = _called(sample)
-        alleles = sum(_ALLELE.match(cell) is not None for cell in called)
-        return 2 * alleles >= len(called) and not any(re.fullmatch(r"-?\d*[.,]\d*[1-9]\d*", cell) for cell in called)
+        return 2 * sum(map(bool, map(_ALLELE.match, called))) >= len(called)
 
     return [
         at

@@ -4,6 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
+from itertools import islice
 from typing import Literal
 
 from ..errors import InputError
@@ -98,4 +99,5 @@ def content_of(cells: Sequence[str]) -> Content:
     filled = [cell for cell in cells if cell.upper() not in MISSING]
     if not filled:
         return "nothing"
-    return "numbers" if 2 * sum(map(meant_as_number, filled)) >= len(filled) else "text"
+    middle_number = next(islice(filter(meant_as_number, filled), (len(filled) - 1) // 2, None), None)
+    return "text" if middle_number is None else "numbers"
