@@ -16,6 +16,7 @@ from distributed import Client, LocalCluster
 from scipy.spatial.distance import pdist, squareform
 
 import threshlink as tl
+from threshlink import crossovers
 from threshlink.cli import main
 from threshlink.cli.workers import Spreading
 from threshlink.engine import complete, contract
@@ -39,6 +40,12 @@ def client(tmp_path_factory):
     }
     with LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster, Client(cluster) as client:
         yield client
+
+
+@pytest.fixture(autouse=True)
+def small_jobs_are_spread(request, monkeypatch):
+    if "brief" not in request.node.name:
+        monkeypatch.setattr(crossovers, "_BRIEF_NANOSECONDS", 0)
 
 
 def assert_same(tree, expected):
@@ -69,6 +76,13 @@ def test_points(client, method, metric):
         tl.linkage(tl.Points(da.from_array(X, (700, 50)), metric, NAMES[: len(X)]), method, client=client), expected
     )
     assert_nothing_is_left(client)
+
+
+def test_a_brief_job_stays_local(client, caplog):
+    before = tasks_run(client)
+    assert_same(tl.linkage(POINTS, "single", client=client), tl.linkage(POINTS, "single"))
+    assert tasks_run(client) == before
+    assert "one machine is quicker for so few points" in caplog.text
 
 
 def test_large_arrays_are_sent_once(client, monkeypatch):

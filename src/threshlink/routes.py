@@ -3,7 +3,7 @@
 import numpy as np
 
 from . import crossovers
-from .crossovers import is_dense, is_few, is_few_points, suits_centroids, suits_square
+from .crossovers import is_brief, is_dense, is_few, is_few_points, suits_centroids, suits_square
 from .engine.arrays import LAST_LEVEL, NO_MERGES, Array, Edges, Merges, UnusableValue, inverse, join, rename, take
 from .engine.boruvka import thin_to_forest
 from .engine.chain import chain, chain_on_estimates
@@ -53,7 +53,7 @@ def find_merges(
             return _up_to(_averaging(data, method, like_scipy, rank, runtime), limit), True
         if isinstance(data, Graph):
             return _of_graph(data, method, like_scipy, rank, limit, runtime), like_scipy
-        source = exact_source(data, runtime)
+        source = _source(data, runtime)
         if like_scipy:
             return _in_scipys_order(source, method, rank, limit, runtime), True
         return _of_source(source, method, rank, limit, runtime), False
@@ -66,7 +66,7 @@ def find_merges(
 def find_edges(data: Data, level: float, runtime: Runtime) -> Edges:
     """All pairs within a level."""
     try:
-        source = exact_source(data, runtime)
+        source = _source(data, runtime)
         if isinstance(source, Measured) and suits(source.rows, source.metric, "pairs", level, runtime):
             runtime.stay_local(_TREE_IS_QUICKER)
             return close_pairs(source.rows, source.metric, level, runtime)
@@ -76,6 +76,13 @@ def find_edges(data: Data, level: float, runtime: Runtime) -> Edges:
         raise named(error, data) from None
     finally:
         runtime.close()
+
+
+def _source(data: Data, runtime: Runtime) -> Source:
+    source = exact_source(data, runtime)
+    if runtime.workers and is_brief(source):
+        runtime.stay_local("one machine is quicker for so few points")
+    return source
 
 
 def _up_to(merges: Merges, limit: float) -> Merges:
@@ -237,7 +244,7 @@ def _averaging(data: Data, method: str, like_scipy: bool, rank: Array, runtime: 
         raise InputError(f"{method} linkage needs a value for every pair; for a sparse graph use single or complete")
     if method == "ward" and data.similarity:
         raise InputError("ward linkage needs distances, not similarities")
-    source = exact_source(data, runtime)
+    source = _source(data, runtime)
     if method == "ward" and suits_centroids(source) and (found := ward_linkage(source.rows, like_scipy, rank, runtime)):
         runtime.stay_local(_TREE_IS_QUICKER)
         return found

@@ -1,6 +1,8 @@
 """The arrays that pass between the inputs, the engines and the dendrogram."""
 
-from collections.abc import Iterable
+import struct
+from bisect import bisect_right
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +12,7 @@ Array = NDArray[Any]
 
 #: The highest level at which anything links: ``inf`` means "never".
 LAST_LEVEL = float(np.finfo(np.float64).max)
+_LAST_BITS, _unpack = int.from_bytes(struct.pack(">d", LAST_LEVEL)), struct.Struct(">d").unpack
 
 
 class Edges(NamedTuple):
@@ -72,6 +75,12 @@ def row_offsets(n: int) -> Array:
     """The pair ``i < j`` is at ``row_offsets(n)[i] + j`` in a condensed matrix."""
     rows = np.arange(n, dtype=np.int64)
     return rows * (2 * n - rows - 3) // 2 - 1
+
+
+def first_above(level: float, increasing: Callable[[float], float]) -> float:
+    """The least float from 0 up that an increasing function takes above a level, or else `LAST_LEVEL`."""
+    bits = bisect_right(range(_LAST_BITS), level, key=lambda bits: increasing(_unpack(bits.to_bytes(8))[0]))
+    return _unpack(bits.to_bytes(8))[0]
 
 
 def is_rounding(one: Any, other: Any, share: float, noise: float) -> Any:

@@ -1,14 +1,13 @@
 """Estimates of squared distances from a matrix product, with a rigorous bound on their error."""
 
 import math
-from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 
-from .arrays import LAST_LEVEL, Array
+from .arrays import Array, first_above
 from .blas import one_blas_thread
 from .jit import bare_kernel
 from .lanes import WIDTH, load, spread, sum_of
@@ -124,11 +123,7 @@ class Products(Derived):
         return self.parent.metric.finish(estimate / self._scale**2) if estimate >= 0 else -math.inf
 
     def estimate_above(self, level: float) -> float:
-        def as_float(bits: int) -> float:
-            return float(np.int64(bits).view(np.float64))
-
-        every_float = range(int(np.float64(LAST_LEVEL).view(np.int64)))
-        return as_float(bisect_right(every_float, level, key=lambda bits: self._finish(as_float(bits))))
+        return first_above(level, self._finish)
 
     def level_below(self, estimates: Array) -> Array:
         return np.nextafter(np.array(list(map(self._finish, estimates.tolist()))), -np.inf)

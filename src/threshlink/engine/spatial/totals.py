@@ -1,11 +1,11 @@
 """The searches compare a metric's totals, which are cheaper than levels. Yet two totals can finish at one level."""
 
-from bisect import bisect_right
+import math
 from typing import Any, TypeGuard
 
 import numpy as np
 
-from ..arrays import LAST_LEVEL, Array
+from ..arrays import LAST_LEVEL, Array, first_above
 from ..intrinsics import takes_root
 from ..jit import bare_kernel, helper
 from ..metrics import Metric, Minkowski, Spatial
@@ -51,15 +51,10 @@ def finish_all(metric: Any, totals: Array) -> None:
 def total_within(metric: Spatial, level: float) -> float:
     """The greatest total that finishes at or below a level, which must not be negative."""
 
-    def from_bits(bits: int) -> float:
-        return float(np.int64(bits).view(np.float64))
-
-    def finish(bits: int) -> float:
+    def finish(total: float) -> float:
         try:
-            return metric.finish(from_bits(bits))
+            return metric.finish(total)
         except OverflowError:
             return np.inf
 
-    if level >= LAST_LEVEL:
-        return LAST_LEVEL
-    return from_bits(bisect_right(range(np.float64(np.inf).view(np.int64)), level, key=finish) - 1)
+    return LAST_LEVEL if level >= LAST_LEVEL else math.nextafter(first_above(level, finish), -math.inf)
