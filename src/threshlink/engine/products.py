@@ -16,8 +16,8 @@ from .metrics import Squares
 from .runtime import Runtime, spans
 from .source import Derived, Source
 
-#: The most rows in one product of `Products.square`.
-_BAND = 600
+#: The most rows in one product of `Products.square`, and the pairs times columns that pay for another thread.
+_BAND, _THREAD_WORK = 600, 150_000_000
 
 
 @bare_kernel
@@ -53,7 +53,7 @@ class Products(Derived):
         self.height, self.width = (1024, 1024) if self.is_dear else (256, 1024)
         self.tiles_per_job = max(1, min(16, 2048 // dimensions))
 
-        some = np.sort(rows[:: max(16, -(-self.n // 101))].T)
+        some = np.sort(rows[:: max(2 * math.isqrt(self.n), -(-self.n // 101))].T)
         centre = some[:, some.shape[1] // 2].copy()
         reach = max(rows.max() - centre.min(), centre.max() - rows.min())
         self._scale = 2.0 ** -math.frexp(reach)[1]
@@ -107,7 +107,8 @@ class Products(Derived):
             if left != right:
                 out[right, left] = block.T
 
-        bands = spans(n, -(-n // -(-n // _BAND)))
+        sharing = math.isqrt(min(runtime.threads - 1, n * rows.size // _THREAD_WORK))
+        bands = spans(n, -(-n // max(-(-n // _BAND), sharing + 1)))
         blocks = [*combinations(bands, 2), *zip(bands, bands, strict=True)]
         with one_blas_thread():
             runtime.map(fill, blocks, "Estimating distances")
