@@ -7,7 +7,7 @@ import numpy as np
 from ..arrays import Array, Edges, take
 from ..intrinsics import lowest_bit
 from ..jit import bare_kernel, helper
-from ..lanes import WIDTH, aligned, bits, greatest, least, load, spread, store, where
+from ..lanes import WIDTH, aligned, bits, greatest, least, load, only, spread, store, where
 from .neighbours import blank_edges
 from .totals import close_reach, comes_first
 from .tree import DEPTH, Tree, leaf_of, node_of, push_children, start_search, totals_to_box, totals_to_point
@@ -41,6 +41,8 @@ def mark(values: Array) -> Marks:
 
 # The rows of a search's scratch array, which has a column for each lane.
 _BOUND, _BEST, _BEST_RANK, _PARTNER, _TOTAL, _STATE_ROWS = range(6)
+#: Up to so many lanes that reach a leaf, it pays to find out first which of its points they want.
+_FEW_LANES = 6
 
 
 @helper
@@ -63,6 +65,26 @@ def _offer(metric: Any, state: Array, label: Array, own: int, lanes: int, other:
             state[_BEST, lane], state[_BEST_RANK, lane], state[_PARTNER, lane] = total, rank, other
             same_component, bound = load(label, own) == label[own + lane], close_reach(metric, total)
             store(state, _BOUND * WIDTH, where(same_component, np.minimum(bounds, bound), bounds))
+
+
+@helper
+def _screen(
+    metric: Any, columns: Array, label: Array, rank: Array, state: Array, own: int, lanes: int, leaf: int, floors: Any
+) -> tuple[int, Any]:
+    """Take a leaf as the lanes, against each of a few searching ones.
+
+    Returns a bit for each of its points that could win, and the floors with those of the given lanes made exact.
+    """
+    wanted = 0
+    while lanes:
+        lane = lowest_bit(lanes)
+        lanes &= lanes - 1
+        totals = np.minimum(totals_to_point(metric, columns, leaf, columns, own + lane), np.inf)  # drops NaN
+        totals = where(load(label, leaf) == label[own + lane], np.inf, totals)
+        could_win = (totals < state[_BEST, lane]) | (load(rank, leaf) < state[_BEST_RANK, lane])
+        wanted |= bits((totals <= state[_BOUND, lane]) & could_win)
+        floors = where(only(lane), least(totals), floors)
+    return wanted, floors
 
 
 @bare_kernel
@@ -97,14 +119,20 @@ def _search(
             totals = totals_to_box(metric, columns, own, tree.boxes, node)
             pure = labels.low[np.uint64(node)] == labels.high[np.uint64(node)]
             totals = where(own_labels == (np.int64(labels.low[np.uint64(node)]) if pure else -1), np.inf, totals)
-            if not _promising(state, totals, ranks.low[np.uint64(node)]):
+            lanes = _promising(state, totals, ranks.low[np.uint64(node)])
+            if not lanes:
                 nearest = np.minimum(totals, nearest)
                 continue
             if node < leaves:
                 height = push_children(tree, stack, height, node, own + lowest_bit(bits(open_lanes)))
                 continue
-            leaf = WIDTH * leaf_of(node, leaves)
-            for other in range(leaf, leaf + WIDTH):
+            leaf, wanted = WIDTH * leaf_of(node, leaves), 2**WIDTH - 1
+            if np.bitwise_count(lanes) <= _FEW_LANES:
+                wanted, totals = _screen(metric, columns, label, ranks.slots, state, own, lanes, leaf, totals)
+                nearest = np.minimum(totals, nearest)
+            while wanted:
+                other = leaf + lowest_bit(wanted)
+                wanted &= wanted - 1
                 totals = totals_to_point(metric, columns, own, columns, other)
                 totals = where(own_labels == label[np.uint64(other)], np.inf, totals)
                 nearest, rank = np.minimum(totals, nearest), ranks.slots[np.uint64(other)]

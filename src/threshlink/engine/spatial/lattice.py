@@ -7,7 +7,8 @@ the steps are too few to connect much, the diagonals, which are a step along eac
 """
 
 import math
-from typing import NamedTuple
+from itertools import combinations
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,8 +23,10 @@ _MOST_CELLS_PER_POINT, _MOST_CELLS = 20, 2**29
 _SAMPLE, _ONE_THREAD = 64, 50_000
 #: A level that exceeds another by this factor does so whatever the rounding.
 _SURELY = 1 + 1e-9
-#: Diagonals pay from so many axes, if the steps make less than this share of the merges.
-_DIAGONAL_AXES, _ENOUGH = 4, 0.95
+#: Diagonals pay with so many axes, if the steps make less than this share of the merges.
+_DIAGONAL_AXES, _ENOUGH = range(4, 32), 0.95
+#: After its axes and its direction, a move has how many cells it goes, and a bit for each of its two ways.
+_CELLS, _WAYS = 3, 4
 
 
 class _Lattice(NamedTuple):
@@ -82,20 +85,30 @@ def _list_steps(lattice: _Lattice, kinds: Array, edges: Edges) -> int:
 
 
 @bare_kernel
-def _list_diagonals(lattice: _Lattice, root: Array, u: Array, v: Array) -> int:
-    """List the diagonals between different roots, and return how many there are, or -1 if they may not fit."""
-    places, sizes, strides, cells, table = lattice
-    axes, count = len(strides), 0
+def _list_diagonals(metric: Any, lattice: _Lattice, gaps: Array, moves: Array, root: Array, out: Edges) -> int:
+    """List the diagonals between different roots, and return how many there are, or -1 if they may not fit.
+
+    ``gaps[axis, place]`` is the step up to that place. A move goes up an axis, and down (0) or up (1) an earlier one.
+    """
+    places, sizes, _, cells, table = lattice
+    count = 0
     for rank in range(len(cells)):
-        if count + axes * axes > len(u):
+        if count + len(moves) > len(out.u):
             return -1
-        for a in range(axes):
-            for b in range(a if places[a, rank] + 1 < sizes[a] else 0):
-                for side in -1, 1:
-                    is_inside = 0 <= places[b, rank] + side < sizes[b]
-                    other = table[np.uint64(cells[rank] + (strides[a] + side * strides[b]) * is_inside)]
-                    u[np.uint64(count)], v[np.uint64(count)] = rank, other
-                    count += (other >= 0) & (root[np.uint64(max(other, 0))] != root[rank])
+        blocked, found = 0, np.uint64(count)
+        for axis in range(len(sizes)):
+            blocked |= ((places[axis, rank] == 0) + 2 * (places[axis, rank] + 1 == sizes[axis])) << 2 * axis
+        for move in range(len(moves)):
+            is_free = blocked & moves[move, _WAYS] == 0
+            other = table[np.uint64(cells[rank] + moves[move, _CELLS] * is_free)]
+            out.u[found], out.v[found] = move, other
+            found += np.uint64(is_free & (other >= 0))
+        for at in range(np.uint64(count), found):
+            (a, b, up), other = moves[out.u[at], :_CELLS], out.v[at]
+            total = metric.add(0.0, gaps[b, places[b, rank] + up], 0.0)
+            out.level[count] = metric.finish(metric.add(total, gaps[a, places[a, rank] + 1], 0.0))
+            out.u[count], out.v[count] = rank, other
+            count += root[other] != root[rank]
     return count
 
 
@@ -144,12 +157,17 @@ def _diagonals(lattice: _Lattice, values: list[Array], metric: Spatial, forest: 
     """The diagonals between the forest's components, by rank, unless there are too many."""
     axes, n = lattice.places.shape
     unite(forest.u, forest.v, root := np.arange(n, dtype=np.int32), np.empty(len(forest.u), np.bool_))
-    ends = np.empty((2, axes * (n + axes)), np.int32)
-    if (count := _list_diagonals(lattice, root, *ends)) < 0:
-        return None
-    u, v = ends[:, :count]
-    gaps = (axis[at[u]] - axis[at[v]] for axis, at in zip(values, lattice.places, strict=True))
-    return Edges(u, v, _levels(metric, *gaps))
+    strides, gaps = lattice.strides.tolist(), np.zeros((axes, lattice.sizes.max()))
+    for row, axis in zip(gaps, values, strict=True):
+        row[1 : len(axis)] = np.diff(axis)
+    moves = [
+        (a, b, up, strides[a] + (2 * up - 1) * strides[b], 2 << 2 * a | 1 << 2 * b + up)
+        for b, a in combinations(range(axes), 2)
+        for up in (0, 1)
+    ]
+    out = Edges(*(np.empty(axes * (n + axes), dtype) for dtype in (np.int32, np.int32, np.float64)))
+    count = _list_diagonals(metric, lattice, gaps, np.array(moves), root, out)
+    return None if count < 0 else take(out, slice(count))
 
 
 def first_merges(rows: Array, metric: Spatial, rank: Array, limit: float, runtime: Runtime) -> tuple[Edges, bool]:
@@ -181,7 +199,7 @@ def first_merges(rows: Array, metric: Spatial, rank: Array, limit: float, runtim
     u, v, kind = spanning_forest(take(edges, slice(_list_steps(lattice, kinds, edges))), ranks, runtime)
     forest = Edges(u, v, levels[kind.astype(np.intp)])
     diagonals_come_next = levels[-1] < sure_below < wider and sure_below <= limit
-    diagonals_pay = axes >= _DIAGONAL_AXES and len(u) < _ENOUGH * n
+    diagonals_pay = axes in _DIAGONAL_AXES and len(u) < _ENOUGH * n
     if diagonals_come_next and diagonals_pay and (found := _diagonals(lattice, values, metric, forest)):
         wanted = take(found, (found.level < wider) & (found.level <= limit))
         forest, sure_below = spanning_forest(join(forest, [wanted]), ranks, runtime), wider
