@@ -52,6 +52,27 @@ def few_embeddings(n, method, folder):
     return embeddings("clustered", method, "cosine", folder, n, np.float32, agree)
 
 
+def other_rows(kind, n, method, folder):
+    """Weighted words under cosine, or embeddings quantised to bytes, whose ties the peer settles in its own way."""
+    import fastcluster
+    from scipy.sparse import csr_array
+    from scipy.spatial.distance import squareform
+    from sklearn.metrics import pairwise_distances
+
+    random = np.random.default_rng(0)
+    if kind == "sparse words":
+        places = np.repeat(np.arange(n), 40), (20_000 * random.random(40 * n) ** 4).astype(int)
+        X, metric = csr_array((random.random(40 * n), places), (n, 20_000)), "cosine"
+    else:
+        X, metric = points("clustered", n, 384).astype(np.int8), "euclidean"
+
+    def peer():
+        values = squareform(pairwise_distances(X, metric=metric), checks=False)
+        return fastcluster.linkage(values, method, preserve_input=False)
+
+    return Race(partial(ours, X, method, metric), peer, same_heights if method == "single" else None)
+
+
 def against_product(kind, method, folder):
     X = points(kind, 100_000, 384).astype(np.float32)
 
@@ -103,7 +124,18 @@ WORKLOADS = [
             1,
             partial(few_embeddings, n, method),
         )
+        for method in ("average", "complete", "single")
+        for n in (500, 1000, 3000)
+    ),
+    *(
+        Workload(
+            f"points, {method}, {n:,}, {kind}",
+            "scikit-learn, then fastcluster",
+            1,
+            partial(other_rows, kind, n, method),
+        )
+        for kind in ("sparse words", "384 bytes")
         for method in ("complete", "single")
-        for n in (500, 1000)
+        for n in (1500, 10_000)
     ),
 ]

@@ -10,7 +10,7 @@ from scipy.spatial.distance import pdist, squareform
 
 import threshlink as tl
 from threshlink import crossovers, routes, sources
-from threshlink.engine import chain, complete, contract, maxima, panels, products, sample
+from threshlink.engine import chain, complete, contract, maxima, panels, products, sample, whole
 from threshlink.engine.runtime import spans
 from threshlink.engine.source import Source
 from threshlink.engine.stored import Stored
@@ -71,6 +71,8 @@ def engine(request, monkeypatch):
         monkeypatch.setattr(crossovers, "_SQUARE_AXES", 0)
         monkeypatch.setattr(crossovers, "_SQUARE_WORK", 0)
         monkeypatch.setattr(products, "_BAND", 40)
+        monkeypatch.setattr(whole, "_FEWEST_AXES", 0)
+        monkeypatch.setattr(whole, "_LEAST_WORK", 0)
     if name in ("stages", "unstored", "few rows"):
         monkeypatch.setattr(crossovers, "_PRIM_OBJECTS", 0)
         monkeypatch.setattr(crossovers, "_CHAIN_OBJECTS", 0)
@@ -164,6 +166,13 @@ def test_estimates_that_cannot_order_the_pairs(method, monkeypatch):
         X = random.integers(0, 5, (120, 70)) + 1e-6 * random.standard_normal((120, 70))
         tree = tl.linkage(tl.Points(X, names=random.permutation(120)), method)
         assert_matches_oracle(tree, squareform(pdist(X)), np.inf)
+
+
+@pytest.mark.parametrize("top", [2, 400, 500, 3_000, 4_000_000, 10**9])
+@pytest.mark.parametrize("method", ["complete", "average", "ward"])
+def test_whole_numbers_on_both_sides_of_what_a_product_holds_exactly(method, top):
+    X = top - np.random.default_rng(8).integers(3, size=(250, 100))
+    np.testing.assert_array_equal(tl.linkage(X, method, ties="scipy"), hierarchy.linkage(X.astype(float), method))
 
 
 @pytest.mark.parametrize("method", METHODS)

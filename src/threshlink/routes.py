@@ -29,6 +29,7 @@ from .engine.spatial.pairs import close_pairs
 from .engine.spatial.ward import ward_linkage
 from .engine.square import tree_pairs
 from .engine.stored import Stored
+from .engine.whole import WholeRows
 from .errors import InputError
 from .inputs import Data, Graph
 from .sources import exact_source, named, quickest
@@ -95,9 +96,10 @@ def _has_ties(merges: Merges) -> bool:
 
 
 def _by_rows(source: Source, method: str, runtime: Runtime) -> Source:
-    """A source for the algorithms that take one row at a time, which is hopeless with chunks."""
+    """A source for the algorithms that take one row at a time: hopeless with chunks, and too exact for estimates."""
     if not source.chunk_bytes:
-        return source
+        fits = isinstance(source, Measured) and runtime.allows(10 * source.n**2 + 2 * source.rows.nbytes)
+        return (fits and WholeRows.of(source)) or source
     copy, rows = source.n**2 * source.dtype.itemsize // 2, 0 if method == "single" else 4 * source.n**2
     job = f"{method} linkage on a copy of the values between {source.n:,} objects"
     runtime.reserve(rows + source.n * _OBJECT_BYTES, copy, job, source.chunk_bytes)
@@ -144,6 +146,8 @@ def _is_direct(source: Source, method: str, runtime: Runtime) -> bool:
 
 def _by_square(source: Measured, method: str, rank: Array, runtime: Runtime) -> Merges | None:
     if method == "complete":
+        if whole := WholeRows.of(source):
+            return chain(whole, method, False, rank, np.inf, runtime)
         return chain_on_estimates(Products(source), rank, runtime)
     edges = tree_pairs(Products(source), runtime)
     return edges and Merges.uncontested(thin_to_forest(edges, rank))

@@ -16,6 +16,7 @@ from .engine.runtime import Runtime, spans
 from .engine.source import Blocks, Source, float_for
 from .engine.stored import Stored
 from .inputs import Data, Distances, Graph, Points
+from .inputs.frames import is_sparse
 from .inputs.symmetry import tolerance
 lazy from .engine.chunks import Chunked
 
@@ -47,7 +48,12 @@ def exact_source(data: Data, runtime: Runtime) -> Source:
     # Each block of a graph takes a pass over all its pairs. Where those are many, a matrix is smaller than they are.
     if isinstance(data, Graph) and (4 * data.pair_count > data.n**2 or runtime.allows(10 * data.n**2)):
         return _as_matrix(data, runtime)
-    return Blocks(data.n, data.between)
+    blocks = Blocks(data.n, data.between)
+    if isinstance(data, Points) and is_sparse(data.rows):
+        blocks.height, blocks.width, blocks.tiles_per_job = 512, 1024, 1
+    elif isinstance(data, Points):
+        blocks.cost += data.rows.shape[1]
+    return blocks
 
 
 def _as_matrix(graph: Graph, runtime: Runtime) -> Stored:

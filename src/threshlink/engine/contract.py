@@ -196,7 +196,8 @@ def _copy(source: Source, offsets: Array, matrix: Array, runtime: Runtime) -> No
 
     # A small source goes in low bands, which waste less below the diagonal.
     everyone = np.arange(source.n, dtype=np.int32)
-    bands = [Job(everyone[part], 0, source.n) for part in spans(source.n, 128)] if source.n <= 4096 else source.jobs()
+    low = spans(source.n, min(128, source.n // 8 + 8) if source.cost > 20 else 128)
+    bands = [Job(everyone[part], 0, source.n) for part in low] if source.n <= 4096 else source.jobs()
     if source.n**2 * source.cost <= _ONE_THREAD:
         deque(map(copy, bands), 0)
     else:

@@ -23,8 +23,12 @@ def stay_plain(steps: int) -> bool:
     return _spent <= 3 * PLAIN_STEPS
 
 
-def plain_or_compiled(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Run a loop over its first argument as it is written while that is cheap, and compiled otherwise.
+def _over_first(first: Any, *others: Any) -> int:
+    return 4 * len(first)
+
+
+def plain_or_compiled(function: Callable[..., Any], steps: Callable[..., int] = _over_first) -> Callable[..., Any]:
+    """Run a loop as it is written while its ``steps`` are cheap, and compiled otherwise.
 
     The function must live in this package, so that the cache notices edits, and must call no other kernel.
     """
@@ -35,7 +39,7 @@ def plain_or_compiled(function: Callable[..., Any]) -> Callable[..., Any]:
     def run(*arguments: Any) -> Any:
         nonlocal compiled
         if compiled is None:
-            if stay_plain(4 * len(arguments[0])):
+            if stay_plain(steps(*arguments)):
                 return function(*arguments)
             from . import intrinsics  # noqa: F401  (compiles `fetch_ahead`)
             from .jit import kernel

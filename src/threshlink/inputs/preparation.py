@@ -201,6 +201,9 @@ def _sparse(data: Data, X: Any, metric: object) -> Prepared:
         if not np.isfinite(sizes[at]):
             raise _not_finite(data, row, int(rows.indices[at]), rows.data[at])
         raise InputError(f"{_row(data, row)} holds {rows.data[at]}; sparse values must lie within 1e-70 and 1e70")
+    if rows.shape[1] > rows.nnz:  # as with hashed words; a tile takes memory for each column
+        used, columns = np.unique(rows.indices, return_inverse=True)
+        rows = csr_array((rows.data, columns, rows.indptr), (rows.shape[0], max(1, len(used))))
     if metric == "euclidean":
         return rows, sparse_rows.euclidean
     _refuse_rows(data, np.diff(rows.indptr) == 0, _NO_COSINE)
