@@ -9,10 +9,12 @@ import threshlink as tl
 
 
 def edges(kind, n, seed=0):
-    """Ten distinct pairs for each object, with the objects and the pairs in random order."""
+    """Ten distinct pairs for each object, with the objects and the pairs in random order; or else a sorted chain."""
     from scipy.spatial import KDTree
 
     random = np.random.default_rng(seed)
+    if kind == "sorted chain":
+        return np.arange(n - 1), np.arange(1, n), np.arange(1.0, n)
     if kind == "geometric":
         X = random.random((n, 2))
         u, v = KDTree(X).query_pairs(np.sqrt(20 / (np.pi * n)), output_type="ndarray").T
@@ -21,7 +23,7 @@ def edges(kind, n, seed=0):
         ends = random.permutation(n)[(n * random.random((2, 10 * n)) ** 3).astype(int)]
         u, v = np.divmod(np.unique(ends.min(axis=0) * n + ends.max(axis=0)), n)
         u, v = u[u != v], v[u != v]
-        weight = random.random(len(u))
+        weight = random.integers(1, 4, len(u)).astype(float) if kind == "three levels" else random.random(len(u))
     order = random.permutation(len(u))
     return u[order], v[order], weight[order]
 
@@ -46,6 +48,10 @@ def against_scipy(kind, method, folder):
 
 WORKLOADS = [
     Workload(f"graph, {method}, 1M, {kind}", "SciPy's spanning tree", target, partial(against_scipy, kind, method))
-    for method, target in [("complete", 1.5), ("single", 4)]
-    for kind in ("geometric", "heavy-tailed")
+    for method, target, kinds in [
+        ("complete", 1.5, ("geometric", "heavy-tailed")),
+        ("single", 4, ("geometric", "heavy-tailed")),
+        ("single", 1, ("three levels", "sorted chain")),
+    ]
+    for kind in kinds
 ]

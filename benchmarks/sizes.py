@@ -228,6 +228,7 @@ def alone(job):
     return lambda d: [partial(job, d)]
 
 
+PARSING = "pandas, parsing alone"
 #: The job, its sizes, its peer, and a function from the inputs to our call and the peer's.
 JOBS = [
     *(
@@ -275,9 +276,9 @@ JOBS = [
     ("`plot_levels`", LINEAR, "", alone(lambda d: tl.plot_levels(d.tree, d.folder / "levels.png"))),
     ("`plot_steps`", (5, 10, 20, 200), "", alone(lambda d: tl.plot_steps(d.data, path=d.folder / "steps.png"))),
     ("`explore`", LINEAR, "", alone(lambda d: tl.explore(d.data, path=d.folder / "page.html"))),
-    ("`read`, features", LINEAR, "pandas", lambda d: [partial(f, d.features_file) for f in (tl.read, pd.read_csv)]),
-    ("`read`, matrix", WRITTEN, "pandas", lambda d: [partial(f, d.matrix_file) for f in (tl.read, pd.read_table)]),
-    ("`read`, pairs", LINEAR, "pandas", pair_file),
+    ("`read`, features", LINEAR, PARSING, lambda d: [partial(f, d.features_file) for f in (tl.read, pd.read_csv)]),
+    ("`read`, matrix", WRITTEN, PARSING, lambda d: [partial(f, d.matrix_file) for f in (tl.read, pd.read_table)]),
+    ("`read`, pairs", LINEAR, PARSING, pair_file),
     ("`threshlink cluster`, matrix", WRITTEN, "pandas, SciPy", cluster_command),
     *(
         (f"`threshlink {name}`, features", LINEAR, "", partial(other_command, name, options))

@@ -10,6 +10,7 @@ import numpy as np
 from .atomic import StrPath, atomic_write
 from .engine.arrays import Array
 from .errors import InputError, choose
+from .inputs.data import as_names
 from .scale import Scale
 
 VERSION = 1
@@ -47,7 +48,7 @@ def read[Tree](path: StrPath, build: Callable[..., Tree]) -> Tree:
 
 
 def _checked(header: dict[str, Any], heights: Array, pairs: Array, rank: Array) -> dict[str, Any]:
-    n, names = len(rank), None if header["names"] is None else tuple(map(str, header["names"]))
+    n, names = len(rank), as_names(header["names"], len(rank))
     choose("its precision", header["precision"], ("float64", "float32", "float16"))
     scale = Scale(bool(header["similarity"]), header["precision"])
     max_height = None if header["max_height"] is None else float(header["max_height"])
@@ -60,7 +61,6 @@ def _checked(header: dict[str, Any], heights: Array, pairs: Array, rank: Array) 
         and np.isfinite(heights).all()
         and (np.diff(scale.flip(heights)) >= 0).all()
         and (scale.flip(heights[-1:]) <= scale.level(max_height)).all()
-        and (names is None or len(set(names)) == len(names) == n)
     ):
         raise ValueError("its parts do not fit together")
     return {

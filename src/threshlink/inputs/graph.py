@@ -145,6 +145,8 @@ class Graph(Data):
 
     def _unite_repeats(self, rule: str | None) -> None:
         keys = self._keys()
+        if (keys[1:] > keys[:-1]).all():  # as from one triangle of a sparse matrix
+            return
         keys.sort()
         fresh = np.append(True, keys[1:] != keys[:-1])
         if fresh.all():
