@@ -43,9 +43,8 @@ def client(tmp_path_factory):
 
 
 @pytest.fixture(autouse=True)
-def small_jobs_are_spread(request, monkeypatch):
-    if "brief" not in request.node.name:
-        monkeypatch.setattr(crossovers, "_BRIEF_NANOSECONDS", 0)
+def small_jobs_are_spread(monkeypatch):
+    monkeypatch.setattr(crossovers, "_BRIEF_NANOSECONDS", 0)
 
 
 def assert_same(tree, expected):
@@ -78,11 +77,14 @@ def test_points(client, method, metric):
     assert_nothing_is_left(client)
 
 
-def test_a_brief_job_stays_local(client, caplog):
+def test_a_brief_job_stays_local(client, caplog, monkeypatch):
+    monkeypatch.undo()
     before = tasks_run(client)
     assert_same(tl.linkage(POINTS, "single", client=client), tl.linkage(POINTS, "single"))
     assert tasks_run(client) == before
     assert "one machine is quicker for so few points" in caplog.text
+    tl.linkage(tl.Points(POINTS[:700], "minkowski", p=3), "single", client=client)
+    assert tasks_run(client) > before, "powers are dear"
 
 
 def test_large_arrays_are_sent_once(client, monkeypatch):

@@ -21,6 +21,7 @@ _TREE_POINTS = {"single": 110, "complete": 400}
 _FEW_POINTS, _FEW_WORK = 1000, 200_000_000
 #: From so many axes and pairs times columns, and up to so many points, one square of estimates is quickest.
 _SQUARE_AXES, _SQUARE_WORK, _SQUARE_POINTS = 64, 3_500_000, 4000
+#: A square of values that takes less than this is not worth sending to Dask workers.
 _BRIEF_NANOSECONDS = 500_000_000
 #: From so many points, or more in many dimensions, and in up to so many, Ward linkage is quickest on centroids.
 _CENTROID_POINTS, _CENTROID_AXES = 300, 24
@@ -41,7 +42,9 @@ def is_few_points(source: Source) -> TypeGuard[Measured]:
 
 def is_brief(source: Source) -> bool:
     """Whether one machine has measured all the pairs before Dask workers have started on them."""
-    return isinstance(source, Measured) and source.n**2 * source.cost < _BRIEF_NANOSECONDS
+    if not isinstance(source, Measured) or isinstance(source.metric, Minkowski):  # its cost leaves the powers out
+        return False
+    return source.n**2 * source.cost < _BRIEF_NANOSECONDS
 
 
 def suits_square(source: Source, method: str, runtime: Runtime) -> TypeGuard[Measured]:
