@@ -28,18 +28,22 @@ def ten_dimensions(kind, method, folder):
     return Race(partial(ours, X, method), partial(quitefastmst.mst_euclid, X), lambda a, b: np.allclose(a[:, 2], b[0]))
 
 
-def embeddings(kind, method, metric, folder, n=10_000, dtype=np.float64, agree=same_heights):
+def through_sklearn(X, method, metric):
+    """The peer's job, with its imports done beforehand so that they stay out of its peak."""
     import fastcluster
     from scipy.spatial.distance import squareform
     from sklearn.metrics import pairwise_distances
-
-    X = points(kind, n, 384).astype(dtype, copy=False)
 
     def peer():
         values = squareform(pairwise_distances(X, metric=metric), checks=False)
         return fastcluster.linkage(values, method, preserve_input=False)
 
-    return Race(partial(ours, X, method, metric), peer, agree)
+    return peer
+
+
+def embeddings(kind, method, metric, folder, n=10_000, dtype=np.float64, agree=same_heights):
+    X = points(kind, n, 384).astype(dtype, copy=False)
+    return Race(partial(ours, X, method, metric), through_sklearn(X, method, metric), agree)
 
 
 def few_embeddings(n, method, folder):
@@ -54,10 +58,7 @@ def few_embeddings(n, method, folder):
 
 def other_rows(kind, n, method, folder):
     """Weighted words under cosine, or embeddings quantised to bytes, whose ties the peer settles in its own way."""
-    import fastcluster
     from scipy.sparse import csr_array
-    from scipy.spatial.distance import squareform
-    from sklearn.metrics import pairwise_distances
 
     random = np.random.default_rng(0)
     if kind == "sparse words":
@@ -65,12 +66,8 @@ def other_rows(kind, n, method, folder):
         X, metric = csr_array((random.random(40 * n), places), (n, 20_000)), "cosine"
     else:
         X, metric = points("clustered", n, 384).astype(np.int8), "euclidean"
-
-    def peer():
-        values = squareform(pairwise_distances(X, metric=metric), checks=False)
-        return fastcluster.linkage(values, method, preserve_input=False)
-
-    return Race(partial(ours, X, method, metric), peer, same_heights if method == "single" else None)
+    agree = same_heights if method == "single" else None
+    return Race(partial(ours, X, method, metric), through_sklearn(X, method, metric), agree)
 
 
 def against_product(kind, method, folder):

@@ -14,6 +14,7 @@ import fastcluster
 import numpy as np
 import pandas as pd
 import quitefastmst
+from bench_embeddings import through_sklearn
 from bench_files import CLUSTER, MATRIX_SCRIPT
 from bench_graphs import edges
 from bench_large import warm_workers
@@ -25,7 +26,6 @@ from scipy.sparse import coo_array, csgraph
 from scipy.spatial import KDTree
 from scipy.spatial.distance import pdist, squareform
 from sklearn import cluster
-from sklearn.metrics import pairwise_distances
 
 import threshlink as tl
 from threshlink import hierarchy
@@ -97,10 +97,7 @@ def of_points(method, d):
 
 
 def of_embeddings(method, d):
-    def peer():
-        values = squareform(pairwise_distances(d.embeddings, metric="cosine"), checks=False)
-        return fastcluster.linkage(values, method, preserve_input=False)
-
+    peer = through_sklearn(d.embeddings, method, "cosine")
     return lambda: tl.linkage(tl.Points(d.embeddings, "cosine"), method), peer
 
 

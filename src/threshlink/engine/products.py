@@ -107,8 +107,9 @@ class Products(Derived):
             if left != right:
                 out[right, left] = block.T
 
-        sharing = math.isqrt(min(runtime.threads - 1, n * rows.size // _THREAD_WORK))
-        bands = spans(n, -(-n // max(-(-n // _BAND), sharing + 1)))
+        threads = min(runtime.threads, 1 + n * rows.size // _THREAD_WORK)
+        count = math.ceil(max(n / _BAND, math.sqrt(threads)))
+        bands = spans(n, math.ceil(n / count))
         blocks = [*combinations(bands, 2), *zip(bands, bands, strict=True)]
         with one_blas_thread():
             runtime.map(fill, blocks, "Estimating distances")

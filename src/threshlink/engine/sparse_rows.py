@@ -17,7 +17,12 @@ from .warmup import plain_or_compiled
 _CANCELLED = 1e-2
 
 
-@partial(plain_or_compiled, steps=lambda out, left, right, *_: out.size + len(left[2]) * len(out.T) + len(right[2]))
+def _most_steps(out: Array, left: tuple[Array, ...], right: tuple[Array, ...], *others: Any) -> int:
+    """At worst each value on the left meets every row on the right."""
+    return out.size + len(left[2]) * out.shape[1] + len(right[2])
+
+
+@partial(plain_or_compiled, steps=_most_steps)
 def _fill(out: Array, left: tuple[Array, ...], right: tuple[Array, ...], ends: Array, is_cosine: bool) -> None:
     """A side is the three arrays of a CSR matrix. ``out`` and ``ends``, by column, must be zero.
 
