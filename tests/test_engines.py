@@ -10,7 +10,8 @@ from scipy.spatial.distance import pdist, squareform
 
 import threshlink as tl
 from threshlink import crossovers, routes, sources
-from threshlink.engine import chain, complete, contract, maxima, panels, products, sample, whole
+from threshlink.engine import chain, complete, contract, kruskal, maxima, panels, products, sample, whole
+from threshlink.engine.numbering import merge_order
 from threshlink.engine.runtime import spans
 from threshlink.engine.source import Source
 from threshlink.engine.stored import Stored
@@ -178,6 +179,7 @@ def test_whole_numbers_on_both_sides_of_what_a_product_holds_exactly(method, top
 @pytest.mark.parametrize("method", METHODS)
 def test_graphs(method, monkeypatch):
     monkeypatch.setitem(tl.linkage.__globals__, "stay_plain", lambda steps: steps < 100)
+    monkeypatch.setattr(kruskal, "_JOB_EDGES", 700)
     random = np.random.default_rng(3)
     for _ in range(40):
         n = int(random.choice([2, 9, 17, 70, 150, 300]))
@@ -189,6 +191,18 @@ def test_graphs(method, monkeypatch):
         graph = tl.Graph(v[pairs], u[pairs], values[pairs], n, names)
         tree = tl.linkage(graph, method, max_height=limit, threads=threads)
         assert_matches_oracle(tree, squareform(values), np.inf if limit is None else limit)
+
+
+@pytest.mark.parametrize("size", [1, 150, 3000])
+@pytest.mark.parametrize("kinds", [1, 3, 40, 5000])
+def test_merges_are_ordered_by_level_and_then_by_ranks(size, kinds):
+    random = np.random.default_rng(size)
+    rank, (a, b) = random.permutation(90).astype(np.int32), np.array(np.triu_indices(90, 1), np.int32)
+    a, b = random.permuted(np.array([a, b])[:, random.permutation(len(a))[:size]], axis=0)
+    steps = random.integers(kinds, size=size)
+    for level in steps - 2.0, 1 + steps * 2.0**-52, np.sort(steps) * random.choice([0.0, -0.0], size), steps * -1e-320:
+        expected = np.lexsort([np.maximum(rank[a], rank[b]), np.minimum(rank[a], rank[b]), level])
+        np.testing.assert_array_equal(merge_order(a, b, level, rank), expected)
 
 
 @pytest.mark.parametrize("method", [*METHODS, "average", "weighted", "ward"])

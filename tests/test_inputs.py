@@ -248,6 +248,24 @@ def test_symmetrize(rule, combine, n):
         assert_same(tl.linkage(data, "complete"), expected)
 
 
+@pytest.mark.parametrize("many", [0, 10**9])
+@pytest.mark.parametrize(
+    ("rule", "combine"), [("min", min), ("max", max), ("mean", lambda some: sum(some) / len(some))]
+)
+def test_repeated_pairs_become_one(rule, combine, many, monkeypatch):
+    monkeypatch.setattr("threshlink.inputs.graph._MANY_PAIRS", many)
+    monkeypatch.setattr("threshlink.engine.repeats._PILE_ROWS", 50)
+    random = np.random.default_rng(0)
+    for n, dtype in [(2, float), (30, np.float16), (30, np.uint8), (900, int), (10**6, np.float32), (2**30, float)]:
+        (u, v), weight = (n * random.random((2, 2000)) ** 2).astype(int), random.integers(4, size=2000) * 12
+        values = {}
+        for *pair, value in zip(np.minimum(u, v).tolist(), np.maximum(u, v).tolist(), weight.tolist(), strict=True):
+            values.setdefault(tuple(pair), set()).add(value)
+        graph = tl.Graph(u, v, weight.astype(dtype), n, symmetrize=rule)
+        found = sorted(zip(graph.u.tolist(), graph.v.tolist(), graph.weight.tolist(), strict=True))
+        assert found == sorted((*pair, combine(some)) for pair, some in values.items() if pair[0] != pair[1])
+
+
 def test_asymmetry_from_rounding_is_accepted():
     X = np.random.default_rng(0).random((900, 20))
     correlations = np.corrcoef(X)

@@ -1,16 +1,20 @@
 """Single linkage of a graph: Kruskal's algorithm, sorting only the edges that can still matter."""
 
+from collections.abc import Callable
+from itertools import accumulate
+from typing import Any
+
 import numpy as np
 
-from .arrays import NO_EDGES, Array, Edges, join, take
+from .arrays import Array, Edges, join, take
+from .intrinsics import prefetch
 from .jit import bare_kernel, helper
 from .numbering import is_in_order, merge_order
 from .runtime import Runtime, spans
 from .source import read_only
 
 _JOB_EDGES = 500_000
-_SAMPLE = 499
-_EVERYTHING = (np.inf, 0)
+_SAMPLE, _AHEAD = 499, 8
 
 
 @helper
@@ -25,6 +29,10 @@ def find_root(parent: Array, member: int) -> int:
 def unite(u: Array, v: Array, parent: Array, used: Array) -> None:
     """Mark the edges that join two components, and leave every object pointing at its root."""
     for edge in range(len(u)):
+        if edge + 2 * _AHEAD < len(u):
+            for ends in u, v:
+                prefetch(parent, ends[edge + 2 * _AHEAD])
+                prefetch(parent, parent[ends[edge + _AHEAD]])
         a, b = find_root(parent, u[edge]), find_root(parent, v[edge])
         parent[max(a, b)] = min(a, b)
         used[edge] = a != b
@@ -33,50 +41,69 @@ def unite(u: Array, v: Array, parent: Array, used: Array) -> None:
 
 
 @bare_kernel
-def _select(edges: Edges, root: Array, rank: Array, pivot: tuple[float, int], out: Edges) -> int:
-    """Copy the edges between different components that come no later than the pivot."""
-    count = 0
-    for edge in range(len(edges.u)):
-        u, v, level = np.uint64(edges.u[edge]), np.uint64(edges.v[edge]), edges.level[edge]
-        wanted = level < pivot[0]
-        if level == pivot[0]:
-            wanted = (np.int64(min(rank[u], rank[v])) << 32 | max(rank[u], rank[v])) <= pivot[1]
-        at = np.uint64(count)
-        out.u[at], out.v[at], out.level[at] = u, v, level
-        count += wanted & (root[u * np.uint64(wanted)] != root[v * np.uint64(wanted)])
-    return count
+def _mark_light(edges: Edges, marks: Array, rank: Array, pivot: float, lower_rank: int) -> None:
+    """Mark the edges below a level, and those at it whose lower rank is no higher than the given one."""
+    for edge in range(len(marks)):
+        ties = np.uint32(edges.level[edge] == pivot)  # the others look up no ranks
+        low = min(rank[np.uint32(edges.u[edge]) * ties], rank[np.uint32(edges.v[edge]) * ties])
+        marks[edge] = (edges.level[edge] < pivot) | (ties & (low <= lower_rank))
 
 
-def _crossing(
-    edges: Edges, root: Array, rank: Array, pivot: tuple[float, int], runtime: Runtime, overwrite: bool = False
-) -> Edges:
-    def work(part: slice) -> Edges:
-        given = Edges(*map(read_only, take(edges, part)))
-        out = take(edges, part) if overwrite else Edges(*map(np.empty_like, given))
-        return take(out, slice(_select(given, root, rank, pivot, out)))
+@bare_kernel
+def _mark_crossing(edges: Edges, marks: Array, root: Array) -> None:
+    for edge in range(len(marks)):
+        marks[edge] = root[np.uint32(edges.u[edge])] != root[np.uint32(edges.v[edge])]
 
-    first, *others = runtime.each(work, spans(len(edges.u), _JOB_EDGES), "Filtering edges")
-    return join(first, others) if others else first
+
+@bare_kernel
+def _copy_marked(edges: Edges, marks: Array, out: Edges) -> None:
+    edge, count = np.uint64(0), np.uint64(0)
+    while count < len(out.u):
+        out.u[count], out.v[count], out.level[count] = edges.u[edge], edges.v[edge], edges.level[edge]
+        count += np.uint64(marks[edge])
+        edge += np.uint64(1)
+
+
+def _select(edges: Edges, runtime: Runtime, mark: Callable[..., None], *arguments: Any) -> Edges:
+    """The edges that a kernel marks."""
+    edges, marks = Edges(*map(read_only, edges)), np.empty(len(edges.u), np.bool_)
+    parts = spans(len(marks), _JOB_EDGES)
+
+    def count(part: slice) -> int:
+        mark(take(edges, part), marks[part], *arguments)
+        return np.count_nonzero(marks[part])
+
+    def copy(job: int) -> None:
+        _copy_marked(take(edges, parts[job]), marks[parts[job]], take(out, slice(ends[job], ends[job + 1])))
+
+    ends = [0, *accumulate(runtime.each(count, parts, "Filtering edges"))]
+    out = Edges(*(np.empty(ends[-1], column.dtype) for column in edges))
+    runtime.map(copy, range(len(parts)), "Filtering edges")
+    return out
 
 
 def _pivot(edges: Edges, rank: Array, wanted: int) -> tuple[float, int]:
-    """An edge with about ``wanted`` others before it."""
+    """The level and the lower rank of an edge with about ``wanted`` others before it."""
     sample = take(edges, np.random.default_rng(0).integers(len(edges.u), size=_SAMPLE))
     u, v, level = (column[merge_order(*sample, rank)[_SAMPLE * wanted // len(edges.u)]] for column in sample)
-    return float(level), int(min(rank[u], rank[v])) << 32 | int(max(rank[u], rank[v]))
+    return float(level), int(min(rank[u], rank[v]))
+
+
+def _take_in_order(edges: Edges, rank: Array, parent: Array) -> Edges:
+    order, used = None if is_in_order(*edges, rank) else merge_order(*edges, rank), np.empty(len(edges.u), np.bool_)
+    unite(*(ends if order is None else ends.take(order) for ends in edges[:2]), parent, used)
+    if order is None and used.all():
+        return edges
+    return take(edges, used.nonzero()[0] if order is None else order.compress(used))
 
 
 def spanning_forest(edges: Edges, rank: Array, runtime: Runtime) -> Edges:
     """The minimum spanning forest under the order (level, lower rank, higher rank)."""
-    n = len(rank)
-    parent, found, wanted = np.arange(n, dtype=np.int32), [], 3 * n + 1000
-    while len(edges.u):
-        is_sorted = is_in_order(*edges, rank)
-        is_last = is_sorted or len(edges.u) <= 1.5 * wanted
-        light = edges if is_last else _crossing(edges, parent, rank, _pivot(edges, rank, wanted), runtime)
-        light = light if is_sorted else take(light, merge_order(*light, rank))
-        unite(light.u, light.v, parent, used := np.empty(len(light.u), np.bool_))
-        found.append(take(light, used.nonzero()[0]))
-        edges = NO_EDGES if is_last else _crossing(edges, parent, rank, _EVERYTHING, runtime, len(found) > 1)
+    parent, found, wanted = np.arange(len(rank), dtype=np.int32), [], 2 * len(rank) + 1000
+    while len(edges.u) > 1.5 * wanted and not is_in_order(*edges, rank):
+        light = _select(edges, runtime, _mark_light, rank, *_pivot(edges, rank, wanted))
+        found.append(_take_in_order(light, rank, parent))
+        edges = _select(edges, runtime, _mark_crossing, parent)
         wanted += wanted // 2
-    return join(NO_EDGES, found)
+    last = _take_in_order(edges, rank, parent)
+    return join(found[0], [*found[1:], last]) if found else last

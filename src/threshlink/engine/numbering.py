@@ -5,79 +5,109 @@ import numpy as np
 from .arrays import Array, fetch_ahead
 from .warmup import plain_or_compiled
 
-_FEW = 300
+_FEW = 200
 _AHEAD = 12
 
 
 def merge_order(a: Array, b: Array, level: Array, rank: Array) -> Array:
     """The order of the tie rule: by level, then the lower rank, then the higher rank."""
     if len(level) <= _FEW:
-        order = level.argsort(kind="stable")
-        _settle_ties(order, a, b, level, rank)
-        return order
+        return _settled(level.argsort(kind="stable"), a, b, level, rank)
     if is_in_order(a, b, level, rank):
         return np.arange(len(level))
+    if (level[1:] >= level[:-1]).all():
+        return _settled(np.arange(len(level)), a, b, level, rank)
     # Sorting values is several times faster than argsort, so each level gives its last bits to its own position.
-    position_bits = (1 << len(level).bit_length()) - 1
-    bits = (level + 0.0).view(np.int64)
-    keys = (bits ^ ((bits >> 63) & np.iinfo(np.int64).max)) & ~position_bits | np.arange(len(level))
+    position_bits, keys = (1 << len(level).bit_length()) - 1, np.empty(len(level), np.int64)
+    _make_keys(level.view(np.int64), position_bits, keys)
     keys.sort()
-    order = keys & position_bits
-    close = (keys[1:] ^ keys[:-1]).view(np.uint64) <= position_bits
-    unsettled = np.flatnonzero(np.append(close, False) | np.append(False, close))
-    tied = order[unsettled]
-    a, b, levels = a[tied], b[tied], level[tied]
-    if is_in_order(a, b, levels, rank):
-        return order
-    first, second, places = rank[a], rank[b], np.arange(len(tied), dtype=np.int32)
-    by_level = levels.argsort() if (levels[1:] < levels[:-1]).any() else slice(None)
-    runs, levels = np.zeros_like(places), levels[by_level]
-    runs[by_level] = np.cumsum(np.append(False, levels[1:] != levels[:-1]), dtype=np.int32)
-    for digits in np.maximum(first, second), np.minimum(first, second), runs:
-        _count_out(places, digits, np.zeros(digits.max() + 2, np.int32), places := np.empty_like(places))
-    order[unsettled] = tied[places]
-    return order
-
-
-@plain_or_compiled
-def _count_out(places: Array, digits: Array, starts: Array, result: Array) -> None:
-    """A stable counting sort of places by their digits. The starts must be zero."""
-    for digit in digits:
-        starts[digit + 1] += 1
-    for digit in range(1, len(starts)):
-        starts[digit] += starts[digit - 1]
-    for place in places:
-        digit = np.uint64(digits[place])
-        result[starts[digit]] = place
-        starts[digit] += 1
+    unsettled = np.empty(len(level), np.int64)
+    unsettled = unsettled[: _unpack_keys(keys, position_bits, unsettled)]
+    tied = keys[unsettled]
+    levels = level[tied]
+    if (levels[1:] < levels[:-1]).any():
+        tied = tied[levels.argsort()]
+    keys[unsettled] = _settled(tied, a, b, level, rank)
+    return keys
 
 
 @plain_or_compiled
 def is_in_order(a: Array, b: Array, level: Array, rank: Array) -> bool:
     """Whether the merges are in `merge_order` as they stand."""
-    before = -np.inf, 0
-    for at in range(len(level)):
-        one, other = rank[a[at]], rank[b[at]]
-        key = level[at], np.int64(min(one, other)) << 32 | max(one, other)
-        if key < before:
-            return False
-        before = key
+    for at in range(1, len(level)):
+        if level[at] <= level[at - 1]:
+            one, other, before, beside = rank[a[at]], rank[b[at]], rank[a[at - 1]], rank[b[at - 1]]
+            key, last = (min(one, other), max(one, other)), (min(before, beside), max(before, beside))
+            if level[at] < level[at - 1] or key < last:
+                return False
     return True
 
 
 @plain_or_compiled
-def _settle_ties(order: Array, a: Array, b: Array, level: Array, rank: Array) -> None:
-    """Sort each run of equal levels by insertion."""
-    for end in range(1, len(order)):
-        at, merge = end, order[end]
-        ranks = min(rank[a[merge]], rank[b[merge]]), max(rank[a[merge]], rank[b[merge]])
-        while at and level[order[at - 1]] == level[merge]:
-            one, other = rank[a[order[at - 1]]], rank[b[order[at - 1]]]
-            if (min(one, other), max(one, other)) <= ranks:
-                break
-            order[at] = order[at - 1]
-            at -= 1
-        order[at] = merge
+def _make_keys(words: Array, position_bits: int, keys: Array) -> None:
+    """Integers in the order of the floats with these bits, each with its position as its last bits."""
+    for at in range(len(words)):
+        size = words[at] & 0x7FFFFFFFFFFFFFFF
+        keys[at] = (-size if words[at] < 0 else size) & ~position_bits | at
+
+
+@plain_or_compiled
+def _unpack_keys(keys: Array, position_bits: int, unsettled: Array) -> int:
+    """Turn sorted keys into positions. List the places of those that matched a neighbour, and return how many."""
+    count, after_match = 0, False
+    for at in range(len(keys)):
+        matches = at + 1 < len(keys) and keys[at] | position_bits == keys[at + 1] | position_bits
+        keys[at], unsettled[count] = keys[at] & position_bits, at
+        count += int(matches or after_match)
+        after_match = matches
+    return count
+
+
+def _sort_order(keys: Array) -> Array:
+    """`np.argsort` for keys from 0 up, which it overwrites. Much faster if a key and its place fit one word."""
+    bits, packed = len(keys).bit_length(), keys.view(np.uint64)
+    if int(keys.max()).bit_length() + bits > 64:
+        return np.argsort(keys)
+    packed <<= bits
+    packed |= np.arange(len(keys), dtype=np.uint64)
+    packed.sort()
+    packed &= (1 << bits) - 1
+    return keys
+
+
+def _settled(order: Array, a: Array, b: Array, level: Array, rank: Array) -> Array:
+    """Sort each run of equal levels by its ranks, in place."""
+    pairs, stop = np.empty(len(order), np.int64), 0
+    while stop < len(order):
+        start, stop = _settle_short_runs(order, stop, a, b, level, rank, pairs)
+        if start < stop:
+            order[start:stop] = order[start:stop][_sort_order(pairs[start:stop])]
+    return order
+
+
+@plain_or_compiled
+def _settle_short_runs(
+    order: Array, start: int, a: Array, b: Array, level: Array, rank: Array, pairs: Array
+) -> tuple[int, int]:
+    """Sort runs by insertion, and return the bounds of the first that is too long for it, with its pairs filled in."""
+    while start < len(order):
+        stop, before, is_sorted = start + 1, 0, True
+        while stop < len(order) and level[order[stop]] == level[order[start]]:
+            stop += 1
+        for at in range(start, stop if stop > start + 1 else start):
+            one, other = rank[a[order[at]]], rank[b[order[at]]]
+            pairs[at] = pair = np.int64(min(one, other)) * len(rank) + max(one, other)
+            before, is_sorted = pair, is_sorted & (before <= pair)
+        if not is_sorted and stop - start > _FEW:
+            return start, stop
+        for end in range(start + 1, start if is_sorted else stop):
+            at, merge, pair = end, order[end], pairs[end]
+            while at > start and pairs[at - 1] > pair:
+                order[at], pairs[at] = order[at - 1], pairs[at - 1]
+                at -= 1
+            order[at], pairs[at] = merge, pair
+        start = stop
+    return start, start
 
 
 @plain_or_compiled

@@ -15,9 +15,10 @@ from ..scale import Scale
 from .data import SYMMETRIZE, Data, as_names
 from .frames import as_numbers, is_a, precision_of
 from .symmetry import reconcile
+lazy from ..engine.repeats import grouped
 lazy from .register import Cells, Register
 
-_NAMES_AT_ONCE = 500_000
+_NAMES_AT_ONCE, _MANY_PAIRS = 500_000, 300_000
 
 
 def _as_ends(column: Any) -> Any:
@@ -50,16 +51,6 @@ def _encode(u: Any, v: Any, names: tuple[str, ...] | None) -> tuple[Array, Array
         raise InputError(f"{strangers[0]!r} is in a pair, but not among the names")
     positions = np.concatenate(parts)
     return positions[:, 0], positions[:, 1], names or register.names()
-
-
-def _sort_order(keys: Array) -> Array:
-    """`np.argsort` for keys from 0 up, several times faster where a key and its position fit in one word."""
-    bits = np.uint64(len(keys).bit_length())
-    if int(keys.max()).bit_length() + bits > 64:
-        return np.argsort(keys)
-    packed = keys.view(np.uint64) << bits | np.arange(len(keys), dtype=np.uint64)
-    packed.sort()
-    return (packed & ((1 << bits) - 1)).view(np.int64)
 
 
 class Graph(Data):
@@ -138,32 +129,41 @@ class Graph(Data):
             at = np.argmin(usable)
             raise self.unusable(self.u[at], self.v[at], self.weight[at])
 
-    def _keys(self) -> Array:
-        keys = np.multiply(self.u, self.n, dtype=np.int64)
-        keys += self.v
-        return keys
+    def _keys(self, rows: slice) -> Array:
+        return np.left_shift(self.u[rows], 32, dtype=np.int64) | self.v[rows]
+
+    def _ascends(self, rows: slice) -> bool:
+        keys = self._keys(slice(max(0, rows.start - 1), rows.stop))
+        return bool((keys[1:] > keys[:-1]).all())
+
+    def _grouped(self) -> tuple[Array, Array, Array] | None:
+        """What `repeats.grouped` returns."""
+        if all(map(self._ascends, spans(len(self.u), 30_000))):  # as from one triangle of a sparse matrix
+            return None
+        if len(self.u) > _MANY_PAIRS:
+            return grouped(self.u, self.v, self.weight, self.n)
+        ordered = np.sort(keys := self._keys(slice(None)))
+        return (*np.unique(keys, return_inverse=True), self.weight) if (ordered[1:] == ordered[:-1]).any() else None
 
     def _unite_repeats(self, rule: str | None) -> None:
-        keys = self._keys()
-        if (keys[1:] > keys[:-1]).all():  # as from one triangle of a sparse matrix
+        if not (found := self._grouped()):
             return
-        keys.sort()
-        fresh = np.append(True, keys[1:] != keys[:-1])
-        if fresh.all():
+        keys, groups, values = found
+        self.u, self.v = (keys >> 32).astype(np.int32), keys.astype(np.int32)
+        self.weight = np.empty(len(keys), values.dtype)
+        self.weight[groups] = values
+        if not len(others := np.flatnonzero(self.weight.take(groups) != values)):
             return
-        del keys
-        order, firsts = _sort_order(self._keys()), np.flatnonzero(fresh)
-        values = self.weight[order]
-        self._keep(order[firsts])
-        if (fresh[1:] | (values[1:] == values[:-1])).all():
-            return
-        least, most = np.minimum.reduceat(values, firsts), np.maximum.reduceat(values, firsts)
+        groups, values, some = groups[others], values[others], self.weight
+        least, most = some.copy(), some.copy()
+        np.minimum.at(least, groups, values)
+        np.maximum.at(most, groups, values)
         self.weight = reconcile(self, least, most, rule, self.u, self.v)
-        if rule == "mean":
+        if rule == "mean" and len(rows := np.flatnonzero(np.bincount(groups)[groups] > 1)):
             # Sorted and distinct, so that neither the order of the rows nor a repeated row changes the mean.
-            ends = np.append(firsts[1:], len(values))
-            for at in np.flatnonzero((ends - firsts > 2) & (least != most)):
-                if len(distinct := np.unique(values[firsts[at] : ends[at]])) > 2:
+            rows = rows[groups[rows].argsort()]
+            for same in np.split(rows, np.flatnonzero(np.diff(groups[rows])) + 1):
+                if len(distinct := np.unique(np.append(values[same], some[at := groups[same[0]]]))) > 2:
                     self.weight[at] = distinct.mean()
 
     @classmethod
