@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+lazy import pyarrow as pa
 
 from ..engine.arrays import Array
 from ..errors import InputError
@@ -22,6 +23,13 @@ _DATE = r"^(\d{4})[-/](\d\d)[-/](\d\d)(?:[ T]00:00:00)?$"
 _LIKE_A_DATE = r"\d[-/.]\d+[-/.]\d|[A-Za-z]{3}.*\d{4}$"
 
 
+def _from_pandas(column: Any) -> Any:
+    """Only the plainest types go over as they are, since Arrow refuses a column of mixed objects."""
+    if column.dtype.name in ("str", "float64", "int64"):
+        return pl.Series(values=pl.from_arrow(pa.array(column)))
+    return column.to_numpy(object, na_value=None).tolist()
+
+
 def as_frame(table: Any, what: str, wanted: Callable[[str], object] = bool) -> pl.DataFrame:
     """A Polars frame from a file, a pandas frame, or whatever else Polars makes one of.
 
@@ -32,11 +40,7 @@ def as_frame(table: Any, what: str, wanted: Callable[[str], object] = bool) -> p
         return read_text_table(table, wanted)
     if is_a(table, "pandas", "DataFrame"):
         table = table if is_a(table.index, "pandas", "RangeIndex") else table.reset_index()
-        table = {
-            str(name): column.to_numpy(object, na_value=None).tolist()
-            for name, column in table.items()
-            if wanted(str(name))
-        }
+        table = {str(name): _from_pandas(column) for name, column in table.items() if wanted(str(name))}
     try:
         return table if isinstance(table, pl.DataFrame) else pl.DataFrame(table, strict=False)
     except (TypeError, ValueError, pl.exceptions.PolarsError) as error:
@@ -48,8 +52,10 @@ def _name_column(table: pl.DataFrame, names: pl.Series) -> tuple[str, Array]:
     columns = [column for column, dtype in table.schema.items() if not (dtype.is_nested() or dtype.is_object())]
     best, most = None, 0
     for column in sorted(columns, key=lambda column: (column.lower() != "name", not NAME_HEADING.fullmatch(column))):
+        if most == min(len(names), len(table)):
+            break
         values = table[column].cast(pl.String).fill_null("")
-        if most < min(len(names), len(table)) and (not most or values.n_unique() > most):
+        if not most or values.n_unique() > most:
             places = Register(names).positions(Cells.of(values))
             if (found := np.count_nonzero(np.bincount(places)[: len(names)])) > most:
                 best, most = (column, places), int(found)
@@ -88,9 +94,11 @@ def match_metadata(names: Iterable[Any], metadata: Any) -> pl.DataFrame:
         distinct = table.filter(known).unique(maintain_order=True)[key]
         if len(repeated := distinct.filter(distinct.is_duplicated()).unique(maintain_order=True)):
             raise InputError(f"the metadata has rows that differ for {listed(repeated)}")
+    chosen = pl.Series(rows)
     if (rows < 0).any():
         report(f"the metadata has no row for {listed(wanted.filter(rows < 0))}")
-    return table.select(pl.all().gather(pl.Series(rows).set(pl.Series(rows < 0), None))).drop(key)
+        chosen = chosen.set(chosen < 0, None)
+    return table.select(pl.all().gather(chosen)).drop(key)
 
 
 def pick_column(metadata: pl.DataFrame, column: str) -> pl.Series:

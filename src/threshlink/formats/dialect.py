@@ -59,7 +59,7 @@ def _rows(lines: Sequence[str], separator: str) -> list[Row]:
     reader, rows, line = csv.reader(lines, delimiter=separator, skipinitialspace=True), [], 1
     try:
         for raw in reader:
-            cells = [cell.strip() for cell in raw]
+            cells = list(map(str.strip, raw))
             while cells and not cells[-1]:
                 cells.pop()
             if cells:

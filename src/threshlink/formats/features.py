@@ -1,7 +1,7 @@
 """A table with one row of numbers for each object."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -60,7 +60,9 @@ def _place(sheet: Sheet, columns: Sequence[int]) -> list[int]:
     return found[0] + found[1] if list(map(len, found)) == [1, 1] and found[0] != found[1] else []
 
 
-def as_points(values: Array, names: list[str] | None, metric: str | None, request: Request, notes: list[str]) -> Found:
+def as_points(
+    values: Array, names: Iterable[str] | None, metric: str | None, request: Request, notes: list[str]
+) -> Found:
     metric = metric or ("euclidean" if request.p is None else "minkowski")
     if request.standardize:
         if metric.lower() in ("haversine", "alleles", "jaccard"):

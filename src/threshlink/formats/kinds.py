@@ -47,7 +47,7 @@ def like_a_matrix(square: Array) -> bool:
 def _has_matrix_names(sheet: Sheet) -> bool:
     """Whether the rows have the names of the columns, in their first cells or their last."""
     header, *body = sheet.head
-    if 2 * sum(is_word(cell) for row in body for cell in row[1:2]) >= len(body) or len(body) > len(header) + 1:
+    if len(body) > len(header) + 1 or 2 * sum(is_word(cell) for row in body for cell in row[1:2]) >= len(body):
         return False
     names = [row[0] for row in body]
     if not any(map(is_word, names)) and not all(is_word(row[-1]) for row in body):

@@ -53,7 +53,7 @@ def _unquoted(line: str) -> str:
     return name[1:-1].replace('""', '"') if re.fullmatch('".*"', name) else name
 
 
-def names_for(request: Request, own: list[str] | None, n: int) -> list[str] | None:
+def names_for[Names](request: Request, own: Names | None, n: int) -> Names | list[str] | None:
     """A file's own names, or else those that the user lists for it."""
     if request.objects is None:
         return own

@@ -31,8 +31,8 @@ _NOT_A_LOCUS = re.compile(r"(cg|wg|r|mlst )?st|sequence type|clonal complex|cc|h
 def shows_profiles(sheet: Sheet) -> bool:
     """Whether the first rows hold what only allele profiles do."""
     typed = {"st", "cgst"} & set(map(simplified, sheet.headings)) or sheet.headings[0].lstrip("#") == "FILE"
-    hashed = sum(any(len(cell) >= 16 and _ONLY_HASH.match(cell) for cell in sample) for sample in sheet.samples)
-    if (typed or 2 * hashed > len(sheet.headings)) and could_be_profiles(sheet):
+    hashed = (any(len(cell) >= 16 and _ONLY_HASH.match(cell) for cell in sample) for sample in sheet.samples)
+    if could_be_profiles(sheet) and (typed or 2 * sum(hashed) > len(sheet.headings)):
         return True
     calls = {cell.upper() for at in _loci(sheet, 0) for cell in sheet.samples[at]}
     return any(call in _FAILURES or call.startswith("INF-") for call in calls)
@@ -99,7 +99,7 @@ def read_profiles(sheet: Sheet, request: Request) -> Found:
     notes = [counted(len(loci), "locus", "loci"), "distances in differing alleles"]
     notes += left_out(sheet, [at for at in unused if sheet.headings[at]], "as no loci") + rows.notes
     if uncalled := np.flatnonzero(~rows.values.any(axis=1)).tolist():
-        names = listed([rows.names[at] if rows.names else str(at) for at in uncalled])
+        names = listed([str(at) if rows.names is None else rows.names[at] for at in uncalled])
         notes.append(f"without any call, and so at distance 0 from all: {names}")
     return Found(Points(rows.values, "alleles", rows.names), "allele profiles", notes)
 

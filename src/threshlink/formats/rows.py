@@ -20,7 +20,7 @@ _TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
 
 
 class Rows(NamedTuple):
-    names: list[str] | None
+    names: list[str] | pl.Series | None
     values: Array
     notes: list[str]
 
@@ -59,23 +59,24 @@ def read_rows[Result](
         batch = batch.keep(kept := conditions.hold(batch))
         return kept, None if name is None else batch.names(name), parse(batch)
 
-    kept, names, blocks = [np.zeros(0, np.bool_)], [], []
+    kept, own, blocks = [np.zeros(0, np.bool_)], [], []
     needed = [*columns, *conditions.columns] + ([] if name is None else [name])
     for rows, some_names, parsed in sheet.batches(needed, work):
         kept.append(rows)
-        names += [] if some_names is None else some_names.to_list()
+        own += [] if some_names is None else [some_names]
         blocks.append(finish(parsed))
     chosen = np.concatenate(kept)
     if not chosen.any():
         raise InputError("no row meets the conditions" if len(chosen) else "there are no rows below the header")
-    if names and _TOTAL.fullmatch(names[-1]) and request.names is None:
-        raise InputError(f"the last row, {names[-1]!r}, looks like a sum; remove it, or keep it by setting names=...")
     notes = [f"{chosen.sum():,} of {counted(len(chosen), 'row')} meet the conditions"] if request.where else []
-    if names:
-        return Rows(names_for(request, names, len(names)), _stacked(blocks), notes)
+    if own:
+        if _TOTAL.fullmatch(last := (joined := pl.concat(own))[-1]) and request.names is None:
+            raise InputError(f"the last row, {last!r}, looks like a sum; remove it, or keep it by setting names=...")
+        return Rows(names_for(request, joined, len(joined)), _stacked(blocks), notes)
+    names = None
     if (all_names := names_for(request, None, len(chosen))) or not chosen.all():
         names = [all_names[at] if all_names else str(at) for at in np.flatnonzero(chosen).tolist()]
-    return Rows(names or None, _stacked(blocks), notes if all_names else [*notes, "rows have no names"])
+    return Rows(names, _stacked(blocks), notes if all_names else [*notes, "rows have no names"])
 
 
 def _stacked(blocks: list[Array]) -> Array:

@@ -4,7 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from itertools import islice
+from itertools import islice, zip_longest
 from typing import Literal
 
 from ..errors import InputError
@@ -45,8 +45,8 @@ class Sheet(ABC):
     @cached_property
     def samples(self) -> list[list[str]]:
         """The first cells of each column."""
-        body = self.head[self.has_header :]
-        return [[row[at] if at < len(row) else "" for row in body] for at in range(len(self.headings))]
+        columns = zip_longest(self.headings, *self.head[self.has_header :], fillvalue="")
+        return [cells for _, *cells in islice(columns, len(self.headings))]
 
     @cached_property
     def contents(self) -> list[Content]:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
 from numbers import Integral
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 lazy import polars as pl
@@ -14,6 +14,7 @@ from ..engine.arrays import LAST_LEVEL, Array, Edges, Merges, inverse
 from ..errors import InputError
 from ..forks import polars_in_doubt
 from ..scale import Scale
+from .frames import is_a
 lazy from .register import sorted_positions
 
 MOST_OBJECTS = 2**30
@@ -34,6 +35,8 @@ def as_names(names: Iterable[Any] | None, n: int | None) -> tuple[str, ...] | No
         return tuple(names)
     if isinstance(names, str):
         raise InputError(f"names must be a list, not the text {names!r}")
+    if _are_plainly_distinct(names) and n in (None, len(names)):
+        return tuple(names.to_list())
     given = names.to_list() if hasattr(names, "to_list") else list(names)
     result = tuple(map(os.fsdecode if given and isinstance(given[0], bytes) else str, given))
     if "None" in result and (unnamed := [place for place, name in enumerate(given) if name is None]):
@@ -46,12 +49,21 @@ def as_names(names: Iterable[Any] | None, n: int | None) -> tuple[str, ...] | No
     return result
 
 
-def _may_repeat(names: tuple[str, ...]) -> bool:
+def _all_differ(hashes: Array) -> bool:
     """Many hashes sort in a fraction of the time that a set of them takes."""
-    if len(names) < _MANY_NAMES:
-        return True
-    hashes = np.sort(np.fromiter(map(hash, names), np.int64, len(names)))
-    return bool((hashes[1:] == hashes[:-1]).any())
+    hashes = np.sort(hashes)
+    return bool((hashes[1:] != hashes[:-1]).all())
+
+
+def _may_repeat(names: tuple[str, ...]) -> bool:
+    return len(names) < _MANY_NAMES or not _all_differ(np.fromiter(map(hash, names), np.int64, len(names)))
+
+
+def _are_plainly_distinct(names: Any) -> TypeGuard[pl.Series]:
+    """Polars checks a long series of text in a tenth of Python's time."""
+    if not is_a(names, "polars", "Series") or len(names) < _MANY_NAMES // 20 or polars_in_doubt():
+        return False
+    return names.dtype == pl.String and not names.has_nulls() and _all_differ(names.hash().to_numpy())
 
 
 def _sorted_positions(names: tuple[str, ...]) -> Array:
