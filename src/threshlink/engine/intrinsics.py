@@ -88,7 +88,7 @@ def _fetch_ahead(array, index):  # type: ignore[no-untyped-def]
     return lambda array, index: prefetch(array, index)
 
 
-#: How many values `within`, `below` and `ranked` test at once. Each gives one bit for a value.
+#: How many values `within`, `below`, `ranked` and `equal_bytes` test at once. Each gives one bit for a value.
 LANES = 32
 
 
@@ -144,6 +144,17 @@ def ranked(context: Any, ranks: Any, bounds: Any, at: Any, rank: Any, bound: Any
         return _as_bits(builder, builder.icmp_signed("<=", low, high))
 
     return types.int64(ranks, bounds, types.intp, types.int32, types.int32), emit
+
+
+@intrinsic
+def equal_bytes(context: Any, text: Any, at: Any, byte: Any) -> Any:
+    """The bytes that equal one."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        found = _load(context, builder, text, *arguments[:2])
+        return _as_bits(builder, builder.icmp_unsigned("==", found, _spread(builder, arguments[2])))
+
+    return types.int64(text, types.intp, types.uint8), emit
 
 
 def _extreme(name: str) -> Any:

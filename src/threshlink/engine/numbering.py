@@ -79,33 +79,38 @@ def _settled(order: Array, a: Array, b: Array, level: Array, rank: Array) -> Arr
     """Sort each run of equal levels by its ranks, in place."""
     pairs, stop = np.empty(len(order), np.int64), 0
     while stop < len(order):
-        start, stop = _settle_short_runs(order, stop, a, b, level, rank, pairs)
-        if start < stop:
+        start, stop = _settle_short_runs(order, stop, (a, b, level), rank, pairs)
+        if start < stop and (pairs[start + 1 : stop] < pairs[start : stop - 1]).any():
             order[start:stop] = order[start:stop][_sort_order(pairs[start:stop])]
     return order
 
 
 @plain_or_compiled
 def _settle_short_runs(
-    order: Array, start: int, a: Array, b: Array, level: Array, rank: Array, pairs: Array
+    order: Array, start: int, edges: tuple[Array, ...], rank: Array, pairs: Array
 ) -> tuple[int, int]:
-    """Sort runs by insertion, and return the bounds of the first that is too long for it, with its pairs filled in."""
+    """Sort runs by insertion from a place on, and return the bounds of the first that is too long for that.
+
+    From the first place, it fills in a number for each pair of ranks, which is inverted where a run starts.
+    """
+    (a, b, level), before = edges, np.nan
+    for at in range(0 if start else len(order)):  # with no branch, the loads overlap
+        merge = np.uint64(order[at])
+        one, other = rank[np.uint32(a[merge])], rank[np.uint32(b[merge])]
+        pairs[at] = (np.int64(min(one, other)) * len(rank) + max(one, other)) ^ -np.int64(level[merge] != before)
+        before = level[merge]
     while start < len(order):
-        stop, before, is_sorted = start + 1, 0, True
-        while stop < len(order) and level[order[stop]] == level[order[start]]:
+        pairs[start], stop = ~pairs[start], start + 1
+        while stop < len(order) and pairs[stop] >= 0:
             stop += 1
-        for at in range(start, stop if stop > start + 1 else start):
-            one, other = rank[a[order[at]]], rank[b[order[at]]]
-            pairs[at] = pair = np.int64(min(one, other)) * len(rank) + max(one, other)
-            before, is_sorted = pair, is_sorted & (before <= pair)
-        if not is_sorted and stop - start > _FEW:
+        if stop - start > _FEW:
             return start, stop
-        for end in range(start + 1, start if is_sorted else stop):
-            at, merge, pair = end, order[end], pairs[end]
+        for end in range(start + 1, stop):
+            at, moved, pair = end, order[end], pairs[end]
             while at > start and pairs[at - 1] > pair:
                 order[at], pairs[at] = order[at - 1], pairs[at - 1]
                 at -= 1
-            order[at], pairs[at] = merge, pair
+            order[at], pairs[at] = moved, pair
         start = stop
     return start, start
 

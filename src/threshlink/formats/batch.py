@@ -10,8 +10,9 @@ import polars as pl
 
 from ..engine.arrays import Array
 from ..errors import InputError
-from ..inputs.register import SPARE, Cells
+from ..inputs.register import Cells
 from .cells import as_column, numbers, numbers_in
+lazy from ..engine.marks import marked, pick_cells
 
 _LINE_END, _QUOTE = b'\n"'
 #: Whether a byte is surely neither the first nor the last of any kind of space.
@@ -119,11 +120,7 @@ class Located(Batch):
         """None unless the lines are like that, and each starts with something that is surely not blank."""
         if not block.endswith(b"\n"):
             return None
-        text = np.frombuffer(b"".join([b"\n", block, SPARE]), np.uint8)
-        is_end = text == _LINE_END
-        rows = np.count_nonzero(is_end) - 1
-        is_end |= text == mark
-        marks = np.flatnonzero(is_end)
+        text, marks, rows = marked(block, mark)
         if len(marks) != rows * width + 1 or (text[marks[::width]] != _LINE_END).any():
             return None
         starts, ends = (marks[:-1] + 1).reshape(rows, width), marks[1:].reshape(rows, width)
@@ -142,8 +139,9 @@ class Located(Batch):
         return replace(self, origins=self.origins[rows], starts=self.starts[rows], ends=self.ends[rows])
 
     def cells(self, columns: Sequence[int]) -> Cells:
-        starts, ends = (places.take(columns, axis=1).ravel() for places in (self.starts, self.ends))
-        return Cells(self.block, starts, ends - starts)
+        starts, sizes = np.empty((2, len(self) * len(columns)), np.int64)
+        pick_cells(self.starts, self.ends, np.array(columns, np.int64), starts, sizes)
+        return Cells(self.block, starts, sizes)
 
     def text(self, column: int) -> pl.Series:
         return self._column(column) if _trimmed(self.cells([column])) else super().text(column)
