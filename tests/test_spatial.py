@@ -11,7 +11,7 @@ from scipy.spatial.distance import pdist
 import threshlink as tl
 from threshlink import crossovers, routes
 from threshlink.engine.runtime import Runtime
-from threshlink.engine.spatial import boruvka, build, choice, complete, ward
+from threshlink.engine.spatial import boruvka, build, choice, complete, shells, ward
 from threshlink.errors import MemoryBudgetError
 
 METHODS = ["single", "complete"]
@@ -155,13 +155,23 @@ def test_sparse_lattices_in_many_dimensions(n, scale):
         check(X, "single", names=random.permutation(n), max_height=level)
 
 
-def test_a_checkerboard_takes_no_search(monkeypatch):
-    X = np.indices([4] * 4).reshape(4, -1).T
-    check(X[X.sum(axis=1) % 2 == 0], "single")  # with more diagonals than there is room for
+@pytest.mark.parametrize("metric", ["euclidean", "sqeuclidean", "cityblock", "chebyshev"])
+def test_scattered_cells_take_no_search(metric, monkeypatch):
     monkeypatch.setattr(boruvka, "build_tree", None)
-    X = np.indices([2, 2, 2, 40]).reshape(4, -1).T
-    X = X[(X.sum(axis=1) % 2 == 0) & (X[:, :3].sum(axis=1) < 2)]
-    assert set(check(X, "single").heights) == {2**0.5}
+    monkeypatch.setattr(shells, "_affordable", lambda *_: np.inf)
+    monkeypatch.setattr(shells, "_MOST_EDGES", 300)
+    monkeypatch.setattr(shells, "_LOOKS_PER_JOB", 2000)
+    random = np.random.default_rng(13)
+    for sizes in (40, 45), (12, 1, 11, 14), (3, 4, 3, 4, 3, 4, 3):
+        for gaps in [1], [0.1], [2, 3]:
+            X = np.column_stack([random.choice(np.cumsum(random.choice(gaps, size)), 250) for size in sizes])
+            heights = check(X, "single", metric).heights
+            check(X, "single", metric, names=random.permutation(250), max_height=random.choice(heights))
+
+
+def test_a_tree_takes_over_from_a_lattice_with_clumps():
+    X = np.indices([4] * 4).reshape(4, -1).T
+    check(np.vstack([X[X.sum(axis=1) % 2 == 0], X[:120] + 4]), "single")
 
 
 def test_a_lattice_takes_no_search(monkeypatch):

@@ -71,6 +71,18 @@ def inverse(permutation: Array) -> Array:
     return result
 
 
+def sort_order(keys: Array) -> Array:
+    """`np.argsort` for keys from 0 up, which it overwrites. Much faster if a key and its place fit one word."""
+    bits, packed = len(keys).bit_length(), keys.view(np.uint64)
+    if int(keys.max()).bit_length() + bits > 64:
+        return np.argsort(keys)
+    packed <<= bits
+    packed |= np.arange(len(keys), dtype=np.uint64)
+    packed.sort()
+    packed &= (1 << bits) - 1
+    return keys
+
+
 def row_offsets(n: int) -> Array:
     """The pair ``i < j`` is at ``row_offsets(n)[i] + j`` in a condensed matrix."""
     rows = np.arange(n, dtype=np.int64)

@@ -97,9 +97,13 @@ def _take_in_order(edges: Edges, rank: Array, parent: Array) -> Edges:
     return take(edges, used.nonzero()[0] if order is None else order.compress(used))
 
 
-def spanning_forest(edges: Edges, rank: Array, runtime: Runtime) -> Edges:
-    """The minimum spanning forest under the order (level, lower rank, higher rank)."""
-    parent, found, wanted = np.arange(len(rank), dtype=np.int32), [], 2 * len(rank) + 1000
+def spanning_forest(edges: Edges, rank: Array, runtime: Runtime, parent: Array | None = None) -> Edges:
+    """The minimum spanning forest under the order (level, lower rank, higher rank).
+
+    It goes on from the components that `unite` has left in ``parent``, and leaves its own there.
+    """
+    parent = np.arange(len(rank), dtype=np.int32) if parent is None else parent
+    found, wanted = [], 2 * len(rank) + 1000
     while len(edges.u) > 1.5 * wanted and not is_in_order(*edges, rank):
         light = _select(edges, runtime, _mark_light, rank, *_pivot(edges, rank, wanted))
         found.append(_take_in_order(light, rank, parent))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .arrays import Array, fetch_ahead
+from .arrays import Array, fetch_ahead, sort_order
 from .warmup import plain_or_compiled
 
 _FEW = 200
@@ -63,25 +63,13 @@ def _unpack_keys(keys: Array, position_bits: int, unsettled: Array) -> int:
     return count
 
 
-def _sort_order(keys: Array) -> Array:
-    """`np.argsort` for keys from 0 up, which it overwrites. Much faster if a key and its place fit one word."""
-    bits, packed = len(keys).bit_length(), keys.view(np.uint64)
-    if int(keys.max()).bit_length() + bits > 64:
-        return np.argsort(keys)
-    packed <<= bits
-    packed |= np.arange(len(keys), dtype=np.uint64)
-    packed.sort()
-    packed &= (1 << bits) - 1
-    return keys
-
-
 def _settled(order: Array, a: Array, b: Array, level: Array, rank: Array) -> Array:
     """Sort each run of equal levels by its ranks, in place."""
     pairs, stop = np.empty(len(order), np.int64), 0
     while stop < len(order):
         start, stop = _settle_short_runs(order, stop, (a, b, level), rank, pairs)
         if start < stop and (pairs[start + 1 : stop] < pairs[start : stop - 1]).any():
-            order[start:stop] = order[start:stop][_sort_order(pairs[start:stop])]
+            order[start:stop] = order[start:stop][sort_order(pairs[start:stop])]
     return order
 
 

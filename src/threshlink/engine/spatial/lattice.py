@@ -3,59 +3,53 @@
 Each axis takes few values, so a table can hold all the cells. It finds the pairs that are one step apart along one
 axis, with no search. Up to the least level of any other pair, those are the whole threshold graph. If every cell is
 filled, any other pair is farther than each step of a path between the two, so the steps decide all merges. Where
-the steps are too few to connect much, the diagonals, which are a step along each of two axes, come next.
+they do not, `shells` goes on.
 """
 
 import math
-from itertools import combinations
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import NO_EDGES, Array, Edges, inverse, join, rename, take
+from ..arrays import NO_EDGES, Array, Edges, inverse, rename, take
 from ..jit import bare_kernel
-from ..kruskal import spanning_forest, unite
+from ..kruskal import spanning_forest
 from ..metrics import Spatial
 from ..runtime import Runtime
-from .totals import finish_all
+from .shells import widen
+from .totals import SURELY, finish_all
 
 _MOST_CELLS_PER_POINT, _MOST_CELLS = 20, 2**29
 _SAMPLE, _ONE_THREAD = 64, 50_000
-#: A level that exceeds another by this factor does so whatever the rounding.
-_SURELY = 1 + 1e-9
-#: Diagonals pay with so many axes, if the steps make less than this share of the merges.
-_DIAGONAL_AXES, _ENOUGH = range(4, 32), 0.95
-#: After its axes and its direction, a move has how many cells it goes, and a bit for each of its two ways.
-_CELLS, _WAYS = 3, 4
+#: Up to so many cells for each point, the steps make most merges.
+_FULL = 5
 
 
 class _Lattice(NamedTuple):
     #: By axis and rank: where a coordinate is among the axis's values.
     places: Array
-    #: By axis: how many values it has, and how many cells apart a step along it is.
-    sizes: Array
+    #: By axis: how many cells apart a step along it is.
     strides: Array
     #: The cell of each rank, and the rank in each cell, or -1.
     cells: Array
     table: Array
 
-    @classmethod
-    def of(cls, places: Array, sizes: list[int]) -> _Lattice:
-        strides = np.cumprod([1, *sizes[:-1]]).astype(np.uint32)
-        cells, table = np.einsum("a,an", strides, places), np.full(math.prod(sizes), -1, np.int32)
-        table[cells] = np.arange(len(cells), dtype=np.int32)
-        return cls(places, np.array(sizes), strides, cells, table)
-
 
 @bare_kernel
 def _find_places(column: Array, values: Array, places: Array) -> None:
-    """Where each coordinate is among the sorted values."""
+    """Where each coordinate is among the sorted values. If those are evenly spaced, the first guess is right."""
+    last = len(values) - 1
+    scale = last / (values[last] - values[0])
     for row in range(len(column)):
-        x, low, count = column[row], np.uint64(0), np.uint64(len(values))
-        while count > 1:
-            half = count >> np.uint64(1)
-            low += half * np.uint64(values[low + half] <= x)
-            count -= half
+        x = column[row]
+        guess = (x - values[0]) * scale + 0.5
+        low = np.uint64(guess if guess < len(values) else 0)
+        if values[low] != x:
+            low, count = np.uint64(0), np.uint64(len(values))
+            while count > 1:
+                half = count >> np.uint64(1)
+                low += half * np.uint64(values[low + half] <= x)
+                count -= half
         places[row] = low
 
 
@@ -65,7 +59,7 @@ def _list_steps(lattice: _Lattice, kinds: Array, edges: Edges) -> int:
 
     ``kinds[axis, place]`` stands for the level of the step up to that place, and is negative if that is not wanted.
     """
-    places, _, strides, cells, table = lattice
+    places, strides, cells, table = lattice
     count = 0
     for rank in range(len(cells)):
         first = count
@@ -84,34 +78,6 @@ def _list_steps(lattice: _Lattice, kinds: Array, edges: Edges) -> int:
     return count
 
 
-@bare_kernel
-def _list_diagonals(metric: Any, lattice: _Lattice, gaps: Array, moves: Array, root: Array, out: Edges) -> int:
-    """List the diagonals between different roots, and return how many there are, or -1 if they may not fit.
-
-    ``gaps[axis, place]`` is the step up to that place. A move goes up an axis, and down (0) or up (1) an earlier one.
-    """
-    places, sizes, _, cells, table = lattice
-    count = 0
-    for rank in range(len(cells)):
-        if count + len(moves) > len(out.u):
-            return -1
-        blocked, found = 0, np.uint64(count)
-        for axis in range(len(sizes)):
-            blocked |= ((places[axis, rank] == 0) + 2 * (places[axis, rank] + 1 == sizes[axis])) << 2 * axis
-        for move in range(len(moves)):
-            is_free = blocked & moves[move, _WAYS] == 0
-            other = table[np.uint64(cells[rank] + moves[move, _CELLS] * is_free)]
-            out.u[found], out.v[found] = move, other
-            found += np.uint64(is_free & (other >= 0))
-        for at in range(np.uint64(count), found):
-            (a, b, up), other = moves[out.u[at], :_CELLS], out.v[at]
-            total = metric.add(0.0, gaps[b, places[b, rank] + up], 0.0)
-            out.level[count] = metric.finish(metric.add(total, gaps[a, places[a, rank] + 1], 0.0))
-            out.u[count], out.v[count] = rank, other
-            count += root[other] != root[rank]
-    return count
-
-
 def _levels(metric: Spatial, *gaps: Array) -> Array:
     """The levels between points that differ by these gaps, along one axis for each."""
     totals = np.zeros(len(gaps[0]))
@@ -121,16 +87,15 @@ def _levels(metric: Spatial, *gaps: Array) -> Array:
     return totals
 
 
-def _sure_below(metric: Spatial, values: list[Array], is_full: bool) -> tuple[float, float]:
-    """The levels below which the steps alone decide the merges, and the steps with the diagonals."""
+def _sure_below(metric: Spatial, values: list[Array], is_full: bool) -> float:
+    """The level below which the steps alone decide the merges."""
     gaps = [np.diff(axis) for axis in values if len(axis) > 1]
     least, most = np.sort([gap.min() for gap in gaps]), np.array([max(gap.max() for gap in gaps)])
     past_most = np.append(_levels(metric, most, least[:1]), _levels(metric, most + least[0])).min()
-    if is_full and past_most > _SURELY * _levels(metric, most)[0]:
-        return math.inf, math.inf
+    if is_full and past_most > SURELY * _levels(metric, most)[0]:
+        return math.inf
     skip = _levels(metric, np.concatenate([axis[2:] - axis[:-2] for axis in values])).min(initial=math.inf)
-    two, three = (_levels(metric, *least[:count, None])[0] if len(gaps) >= count else math.inf for count in (2, 3))
-    return min(skip, two), min(skip, three / _SURELY)  # a sum of three rounds by their order
+    return min(skip, _levels(metric, *least[:2, None])[0]) if len(gaps) > 1 else skip
 
 
 def _may_fit(rows: Array, most: int) -> bool:
@@ -153,31 +118,28 @@ def _along_line(rows: Array, metric: Spatial, limit: float) -> Edges | None:
     return take(Edges(order[:-1], order[1:], steps), steps <= limit)
 
 
-def _diagonals(lattice: _Lattice, values: list[Array], metric: Spatial, forest: Edges) -> Edges | None:
-    """The diagonals between the forest's components, by rank, unless there are too many."""
-    axes, n = lattice.places.shape
-    unite(forest.u, forest.v, root := np.arange(n, dtype=np.int32), np.empty(len(forest.u), np.bool_))
-    strides, gaps = lattice.strides.tolist(), np.zeros((axes, lattice.sizes.max()))
-    for row, axis in zip(gaps, values, strict=True):
-        row[1 : len(axis)] = np.diff(axis)
-    moves = [
-        (a, b, up, strides[a] + (2 * up - 1) * strides[b], 2 << 2 * a | 1 << 2 * b + up)
-        for b, a in combinations(range(axes), 2)
-        for up in (0, 1)
-    ]
-    out = Edges(*(np.empty(axes * (n + axes), dtype) for dtype in (np.int32, np.int32, np.float64)))
-    count = _list_diagonals(metric, lattice, gaps, np.array(moves), root, out)
-    return None if count < 0 else take(out, slice(count))
+def _by_steps(
+    lattice: _Lattice, values: list[Array], metric: Spatial, limit: float, runtime: Runtime
+) -> tuple[Edges, bool]:
+    """The merges that the steps decide, by rank, and whether they are all. This fills in the table."""
+    (axes, n), steps = lattice.places.shape, [_levels(metric, np.diff(axis)) for axis in values]
+    levels, sure_below = np.unique(np.concatenate(steps)), _sure_below(metric, values, len(lattice.table) == n)
+    kinds = np.full((axes, max(map(len, values)) + 1), -1.0)
+    for row, step in zip(kinds, steps, strict=True):
+        row[1 : len(step) + 1] = np.where((step < sure_below) & (step <= limit), levels.searchsorted(step), -1)
+    lattice.table[lattice.cells] = ranks = np.arange(n, dtype=np.int32)
+    edges = Edges(*(np.empty(axes * n + 1, dtype) for dtype in (np.int32, np.int32, np.float64)))
+    u, v, kind = spanning_forest(take(edges, slice(_list_steps(lattice, kinds, edges))), ranks, runtime)
+    return Edges(u, v, levels[kind.astype(np.intp)]), limit < sure_below or len(u) == n - 1
 
 
 def first_merges(rows: Array, metric: Spatial, rank: Array, limit: float, runtime: Runtime) -> tuple[Edges, bool]:
-    """The merges that the steps decide, if distinct rows fill much of a lattice; and whether they are all."""
+    """The merges that a lattice decides, if distinct rows fill enough of one; and whether they are all."""
     n, axes = rows.shape
     if axes == 1 and (line := _along_line(rows, metric, limit)):
         return line, True
-    # With more cells, a point would have fewer than about two steps and diagonals.
-    most = min(max(_MOST_CELLS_PER_POINT, 2 * axes * axes // 3) * n, _MOST_CELLS)
-    if not _may_fit(rows, most) or not runtime.allows(4 * most + n * (20 + 110 * axes + 8 * axes * axes)):
+    most = min(max(_MOST_CELLS_PER_POINT, 2 * min(axes, 10) ** 3 // 3) * n, _MOST_CELLS)
+    if not _may_fit(rows, most) or not runtime.allows(most // 5 + n * (100 + 110 * axes)):
         return NO_EDGES, False
     objects, places = inverse(rank), np.empty((axes, n), np.uint32)
 
@@ -189,18 +151,12 @@ def first_merges(rows: Array, metric: Spatial, rank: Array, limit: float, runtim
     values = list(runtime.each(measure, range(axes), "Indexing") if n > _ONE_THREAD else map(measure, range(axes)))
     if (size := math.prod(map(len, values))) > most:
         return NO_EDGES, False
-    steps = [_levels(metric, np.diff(axis)) for axis in values]
-    levels, (sure_below, wider) = np.unique(np.concatenate(steps)), _sure_below(metric, values, size == n)
-    kinds = np.full((axes, max(map(len, values)) + 1), -1.0)
-    for row, step in zip(kinds, steps, strict=True):
-        row[1 : len(step) + 1] = np.where((step < sure_below) & (step <= limit), levels.searchsorted(step), -1)
-    lattice, ranks = _Lattice.of(places, list(map(len, values))), np.arange(n, dtype=np.int32)
-    edges = Edges(*(np.empty(axes * n + 1, dtype) for dtype in (np.int32, np.int32, np.float64)))
-    u, v, kind = spanning_forest(take(edges, slice(_list_steps(lattice, kinds, edges))), ranks, runtime)
-    forest = Edges(u, v, levels[kind.astype(np.intp)])
-    diagonals_come_next = levels[-1] < sure_below < wider and sure_below <= limit
-    diagonals_pay = axes in _DIAGONAL_AXES and len(u) < _ENOUGH * n
-    if diagonals_come_next and diagonals_pay and (found := _diagonals(lattice, values, metric, forest)):
-        wanted = take(found, (found.level < wider) & (found.level <= limit))
-        forest, sure_below = spanning_forest(join(forest, [wanted]), ranks, runtime), wider
-    return rename(forest, objects), limit < sure_below or len(forest.u) == n - 1
+    strides = np.cumprod([1, *map(len, values[:-1])]).astype(np.uint32)
+    cells, forest = np.einsum("a,an", strides, places), NO_EDGES
+    if size <= _FULL * n:
+        forest, are_all = _by_steps(
+            _Lattice(places, strides, cells, np.full(size, -1, np.int32)), values, metric, limit, runtime
+        )
+        if are_all:
+            return rename(forest, objects), True
+    return widen(rename(forest, objects), rows, cells[rank], values, metric, rank, limit, runtime)

@@ -10,6 +10,9 @@ from ..intrinsics import takes_root
 from ..jit import bare_kernel, helper
 from ..metrics import Metric, Minkowski, Spatial
 
+#: A level that exceeds another by this factor does so whatever the rounding.
+SURELY = 1 + 1e-9
+
 
 @helper
 def reach(total: float) -> float:
