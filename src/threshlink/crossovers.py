@@ -19,6 +19,8 @@ TINY, _DIRECT_WORK = 600, 100_000_000
 _TREE_POINTS = {"single": 110, "complete": 400}
 #: Up to so many points for each axis, and pairs times columns, Prim's algorithm is quickest straight on the points.
 _FEW_POINTS, _FEW_WORK = 1000, 200_000_000
+#: A k-d tree overtakes that from so many points, and so many more for each axis.
+_TREE_START, _TREE_STEP = 400, 300
 #: From so many axes and pairs times columns, and up to so many points, one square of estimates is quickest.
 _SQUARE_AXES, _SQUARE_WORK, _SQUARE_POINTS = 64, 3_500_000, 4000
 #: A square of values that takes less than this is not worth sending to Dask workers.
@@ -63,7 +65,8 @@ def is_dense(source: Source, method: str, runtime: Runtime) -> bool:
         return is_few(source, method)
     if source.n > TINY and isinstance(source, Measured):
         if method == "single" and is_few_points(source) and not runtime.workers:
-            return runtime.allows(source.rows.nbytes + 100 * source.n)
+            beats_tree = source.n <= _TREE_START + _TREE_STEP * source.rows.shape[1]
+            return beats_tree and runtime.allows(source.rows.nbytes + 100 * source.n)
         if isinstance(source.metric, Spatial) and source.n > _TREE_POINTS[method] * source.rows.shape[1]:
             return False
         if Products.suits(source) and source.rows.size * source.n > _DIRECT_WORK * (1 if method == "single" else 3):

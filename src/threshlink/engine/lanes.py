@@ -18,6 +18,7 @@ from numba.extending import lower_builtin, models, register_model, type_callable
 
 from .arrays import Array
 from .intrinsics import address
+from .jit import bare_kernel
 
 WIDTH = 16
 
@@ -202,9 +203,15 @@ def sum_of(builder: Any, lanes: Any) -> Any:
     return _reduce(builder, lanes, ir.IRBuilder.fadd)
 
 
+@bare_kernel
+def _address(array: Array) -> int:
+    """Python takes five times as long to tell."""
+    return array.ctypes.data
+
+
 def aligned(*shape: int) -> Array:
     """An empty array of float64 that starts on a cache line, so that lanes do not straddle two."""
     size = math.prod(shape)
     memory = np.empty(size + 8)
-    start = -memory.ctypes.data % 64 // 8
+    start = -_address(memory) % 64 // 8
     return memory[start : start + size].reshape(shape)

@@ -171,6 +171,8 @@ class Runtime:
 
     def map[Item, Result](self, work: Callable[[Item], Result], items: Sequence[Item], label: str) -> list[Result]:
         """All of `each`."""
+        if len(items) == 1 and not callable(self._progress):  # no bar could show, and small jobs ask often
+            return [work(items[0])]
         return list(self.each(work, items, label))
 
     def _ahead[Item, Result](self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:

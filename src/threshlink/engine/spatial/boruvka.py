@@ -16,18 +16,16 @@ from ..numbering import merge_order
 from ..runtime import Runtime
 from .build import build_tree
 from .foreign import foreign_edges, mark
-from .forest import Forest, choose_edges, take_edges, thin_edges
+from .forest import Forest, choose_edges, plan_searches, take_edges, thin_edges
 from .lattice import first_merges
 from .neighbours import blank_edges, nearest_edges
-from .totals import finish_all, reach, total_within
+from .totals import finish_all, total_within
 from .tree import Tree, leaf_runs
 
 #: The least and the most slots of a piece, times the number of axes: the more of those, the longer a search takes.
 _CELLS_PER_PIECE = 8192, 49152
 #: A piece stops once a round leaves more than this share of its components.
 _STALLED = 0.6
-#: A component of more than so many times the mean size does not search.
-_LARGE = 3
 _THINNING_ROWS = 8192
 _NEIGHBOURS = 6
 #: A lattice's first merges stand in for the pieces if they are this share of all.
@@ -76,6 +74,8 @@ def _grow_pieces(
         return take(edges, slice(thin_edges(forest, edges, np.zeros((_THINNING_ROWS, 3), np.int64))))
 
     edges, roots = zip(*runtime.map(grow, _pieces(tree, runtime), "Finding neighbours"), strict=True)
+    if len(edges) == 1:  # then few are left
+        return edges[0], roots[0]
     thinned = runtime.map(thin, edges, "Thinning edges")
     return join(thinned[0], thinned[1:]), np.concatenate(roots)
 
@@ -107,17 +107,11 @@ def _join_components(
 
     while len(roots) > 1:
         edges = take(edges, slice(choose_edges(metric, forest, edges, roots, 0, slots)))
-        # Large components have the most to search, and can wait for the others to come to them.
-        sizes = forest.size[roots]
-        waits = sizes > _LARGE * sizes.mean()
-        waits[sizes.argmax()] = True
-        listed = np.append(edges.level, most)[forest.best[roots]]
-        bound[roots] = np.where(waits, -1.0, np.minimum(reach.py_func(np.minimum(listed, 1e308)), most))
-        forest.sure_below[roots] = np.where(waits, -1.0, np.inf)
+        plan_searches(forest, edges.level, roots, most, bound)
         marks = mark(forest.label)
         edges = join(edges, runtime.map(search, pieces, "Joining components"))
         edges = take(edges, slice(choose_edges(metric, forest, edges, roots, 0, slots)))
-        roots = roots[waits | (forest.best[roots] >= 0)]  # the others have nothing within the limit
+        roots = roots[(bound[roots] < 0) | (forest.best[roots] >= 0)]  # the others have nothing within the limit
         roots = roots[: take_edges(forest, edges, roots, 0, slots)]
 
 

@@ -11,6 +11,8 @@ from ..kruskal import find_root
 from .totals import comes_first, reach
 
 _NONE = np.iinfo(np.int64).max
+#: A component of more than so many times the mean size does not search.
+_LARGE = 3
 
 
 class Forest(NamedTuple):
@@ -64,6 +66,21 @@ def choose_edges(metric: Any, forest: Forest, edges: Edges, roots: Array, start:
     for root in roots:
         forest.best[root] = -1 if forest.best[root] == _NONE else forest.best[root] & field
     return int(count)
+
+
+@bare_kernel
+def plan_searches(forest: Forest, totals: Array, roots: Array, most: float, bound: Array) -> None:
+    """Give each root a total that its first edge is within, or -1 if it is to wait.
+
+    Large components have the most to search, and can wait for the others to come to them.
+    """
+    members, largest = 0, roots[0]
+    for root in roots:
+        members, largest = members + forest.size[root], root if forest.size[root] > forest.size[largest] else largest
+    for root in roots:
+        waits = root == largest or forest.size[root] * len(roots) > _LARGE * members
+        listed = most if forest.best[root] < 0 else min(reach(totals[forest.best[root]]), most)
+        bound[root], forest.sure_below[root] = (-1.0, -1.0) if waits else (listed, np.inf)
 
 
 @bare_kernel

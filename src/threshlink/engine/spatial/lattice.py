@@ -138,7 +138,7 @@ def first_merges(rows: Array, metric: Spatial, rank: Array, limit: float, runtim
     n, axes = rows.shape
     if axes == 1 and (line := _along_line(rows, metric, limit)):
         return line, True
-    most = min(max(_MOST_CELLS_PER_POINT, 2 * min(axes, 10) ** 3 // 3) * n, _MOST_CELLS)
+    most = min(max(_MOST_CELLS_PER_POINT, 2 * min(axes, 16) ** 3 // 3) * n, _MOST_CELLS)
     if not _may_fit(rows, most) or not runtime.allows(most // 5 + n * (100 + 110 * axes)):
         return NO_EDGES, False
     objects, places = inverse(rank), np.empty((axes, n), np.uint32)

@@ -5,6 +5,7 @@ the largest component, and so finds every edge below the length of the shortest 
 axis lands in some far cell. That does no harm, since an edge's level comes from its two points.
 """
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,7 +21,11 @@ from .totals import SURELY, finish_all
 #: The first round brings a point about so many neighbours, and each other takes so many times the moves.
 _FIRST_NEIGHBOURS, _GROWTH = 5, 3
 _MOST_MOVES = 100_000
-_LOOKS_PER_JOB = 1_000_000
+#: A look at one word is the unit of cost.
+_LOOKS_PER_JOB, _LOOKS_PER_HIT, _LOOKS_PER_MOVE = 1_000_000, 4, 200
+#: Rounds may well finish the job while each divides the number of components by this.
+_QUICK = 6
+_RUN = 16
 #: A round gives up if its points have more edges to other components than this, on average.
 _MOST_EDGES, _EDGE_BYTES = 24, 72
 _ONE, _WORD, _LAST_BIT = np.uint64(1), np.uint64(6), np.uint64(63)
@@ -112,34 +117,46 @@ def _windows(moves: Array) -> tuple[Array, Array]:
     return starts[firsts], np.bitwise_or.reduceat(_ONE << (moves - starts).view(np.uint64), firsts)
 
 
-def _affordable(n: int, axes: int, components: int) -> float:
-    """About how many looks take half as long as a k-d tree would for the remaining merges."""
+def _affordable(n: int, axes: int, components: int, may_finish: bool) -> float:
+    """About how many looks a round is worth: it spares a k-d tree's searches, and the last one spares building it."""
     search = 100 + 2 * min(axes, 12) ** 3
-    return min(n * search, 40 * n + 4 * components * search)
+    return min(n, 4 * components) * search + (8 + 6 * axes) * n * may_finish
 
 
-def _round(metric: Spatial, bitmap: _Bitmap, moves: Array, below: float, runtime: Runtime) -> Edges | None:
+def _edges(
+    metric: Spatial, bitmap: _Bitmap, windows: tuple[Array, Array], largest: int, below: float, seekers: Array
+) -> Edges | None:
+    room = _MOST_EDGES * len(seekers) + 128 * len(windows[0])
+    out = Edges(np.empty(room, np.int32), np.empty(room, np.int32), np.empty(room))
+    count = _look(metric, bitmap, seekers, windows, largest, below, out)
+    return None if count < 0 else Edges(*map(np.copy, take(out, slice(count))))
+
+
+def _round(
+    metric: Spatial, bitmap: _Bitmap, moves: Array, below: float, most_looks: float, runtime: Runtime
+) -> Edges | None:
     """The edges below a level that can join components, unless they would take too long or too much room."""
-    (n, axes), sizes = bitmap.rows.shape, np.bincount(bitmap.root)
+    n, sizes = len(bitmap.root), np.bincount(bitmap.root)
     largest = int(sizes.argmax()) if 2 * sizes.max() > n else -1
     seekers = np.flatnonzero(bitmap.root != largest)
     windows = _windows(moves if largest >= 0 else moves[moves >= 0])  # if all points look, each need look only ahead
-    looks = len(windows[0])
-    if len(seekers) * looks > _affordable(n, axes, int(np.count_nonzero(sizes))):
+    looks = len(windows[0]) + len(moves) * n / (64 * len(bitmap.words)) * _LOOKS_PER_HIT
+    if len(seekers) * looks > most_looks:
         return None
-
-    def look(part: slice) -> Edges | None:
-        room = _MOST_EDGES * (part.stop - part.start) + 128 * looks
-        out = Edges(np.empty(room, np.int32), np.empty(room, np.int32), np.empty(room))
-        count = _look(metric, bitmap, seekers[part], windows, largest, below, out)
-        return None if count < 0 else Edges(*map(np.copy, take(out, slice(count))))
-
     found, size = [], 2 * bitmap.rows.nbytes + 2 * bitmap.words.nbytes + 120 * n
-    for edges in runtime.each(look, spans(len(seekers), _LOOKS_PER_JOB / (looks + 30)), "Finding neighbours"):
+    parts = [seekers[part] for part in spans(len(seekers), _LOOKS_PER_JOB / looks)]
+    work = partial(_edges, metric, bitmap, windows, largest, below)
+    for edges in runtime.each(work, parts, "Finding neighbours"):
         if edges is None or not runtime.allows(size := size + _EDGE_BYTES * len(edges.u)):
             return None
         found.append(edges)
     return join(NO_EDGES, found)
+
+
+def _first_moves(bitmap: _Bitmap, axes: int) -> int:
+    """How many moves bring the usual point a few neighbours, judging by how many cells each few points span."""
+    spanned = bitmap.cells[_RUN::_RUN] - bitmap.cells[:-_RUN:_RUN]
+    return int(_FIRST_NEIGHBOURS * max(axes, np.median(spanned) / _RUN))
 
 
 def widen(
@@ -160,12 +177,13 @@ def widen(
     )
     found, count = [rename(forest, inverse(objects))], len(forest.u)
     unite(found[0].u, found[0].v, bitmap.root, np.empty(count, np.bool_))
-    wanted, below = _FIRST_NEIGHBOURS * max(len(values), 64 * size // n), 0.0
+    wanted, below, before = _first_moves(bitmap, len(values)), 0.0, np.inf
     while count < n - 1 and below <= limit:
-        moves, wider = _moves(metric, values, wanted)
-        if wider <= below or not (edges := _round(metric, bitmap, moves, wider, runtime)):
+        most_looks = _affordable(n, len(values), n - count, _QUICK * (n - count) < before)
+        moves, wider = _moves(metric, values, wanted) if _LOOKS_PER_MOVE * wanted < most_looks else (cells, 0.0)
+        if wider <= below or not (edges := _round(metric, bitmap, moves, wider, most_looks, runtime)):
             break
         edges = edges if wider <= limit else take(edges, edges.level <= limit)
         found.append(spanning_forest(edges, bitmap.rank, runtime, bitmap.root))
-        count, wanted, below = count + len(found[-1].u), _GROWTH * len(moves), wider
+        before, count, wanted, below = n - count, count + len(found[-1].u), _GROWTH * len(moves), wider
     return rename(join(found[0], found[1:]), objects), count == n - 1 or below > limit
