@@ -28,6 +28,8 @@ _DEGREES = 40, 400
 _MOST_EDGES = 0.05
 #: A stage that leaves more than this share of the clusters hands over to the dense chain.
 _STALLED = 0.85
+#: If ties fill the room for edges and still leave this share without any, the dense chain is quicker.
+_STARVED = 0.6
 #: Up to this size, the levels between single objects are stored if they are dear to compute.
 _SMALL_MATRIX = 2**29
 #: The room for each cluster in which a stage in bands still gets enough edges.
@@ -97,7 +99,7 @@ def _sparse_stage(
     ties = np.where(near.value > top, 0, near.hits - near.closer)
     by_ties = np.argsort(ties)
     crowded = by_ties[np.cumsum(ties[by_ties]) * (source.n / size) > 2 * most]
-    if isinstance(source, Stored) and np.count_nonzero(near.closer[crowded] == 0) > _STALLED * source.n:
+    if isinstance(source, Stored) and np.count_nonzero(near.closer[crowded] == 0) > _STARVED * source.n:
         return None
     near.value[crowded] = np.nextafter(near.value[crowded], -np.inf)
     values = np.minimum(near.value, top)

@@ -68,9 +68,15 @@ def start(rows: Rows) -> None:
 def _fill(rows: Rows, slot: int, member: int, matrix: Any, rank: Array) -> int:
     """Write the levels from one single object to the others. Returns the slot of an unusable value, or -1."""
     row = rows.pool[rows.row_of[slot]]
-    row[:] = np.inf
+    for low in range(0, len(row), _BLOCK):
+        if rows.alive[low // _BLOCK]:
+            row[low : low + _BLOCK] = np.inf
     read_row(matrix, member, rows.singles[: rows.counts[SINGLES]], rank, row)
-    return first_unusable(row, np.inf)
+    for low in range(0, len(row), _BLOCK):
+        unusable = first_unusable(row[low : low + _BLOCK], np.inf) if rows.alive[low // _BLOCK] else -1
+        if unusable >= 0:
+            return low + unusable
+    return -1
 
 
 def _measure(rows: Rows, slot: int, member: int, matrix: Any, rank: Array) -> int:
