@@ -134,11 +134,11 @@ def carry_over(previous: Numbered, names: pl.Series, labels: dict[str, Array]) -
         report(f"{previous.what} has none of these objects, so every cluster is new")
     rows, numbers, used = rows[stayed].astype(np.intp), {}, {}
     for cut, fresh in labels.items():
-        number = _inherit(previous.numbers[cut][rows], fresh[stayed], fresh.max() + 1)
+        number = _inherit(previous.numbers[cut].take(rows), fresh.take(stayed), fresh.max() + 1)
         new = np.flatnonzero(number == 0)
         used[cut] = previous.used[cut] + len(new)
         if used[cut] > _HIGHEST:
             raise InputError(f"{previous.what} has used up the numbers under {cut}, which end at {_HIGHEST:,}")
         number[new] = np.arange(previous.used[cut], used[cut]) + 1
-        numbers[cut] = number[fresh]
+        numbers[cut] = number.take(fresh)
     return Numbered("the table", names, numbers, used)

@@ -220,16 +220,15 @@ class Graph(Data):
         return edges if within.all() else take(edges, within)
 
     def between(self, rows: Array, columns: Array) -> Array:
-        (rows, row_at), (columns, column_at) = (np.unique(side, return_inverse=True) for side in (rows, columns))
         levels = np.full((len(rows), len(columns)), np.inf)
-        is_row, is_column = np.zeros((2, self.n), np.bool_)
-        is_row[rows] = is_column[columns] = True
+        row_of, column_of = np.full((2, self.n), -1, np.int32)  # of an object that is given twice, one place counts
+        row_of[rows], column_of[columns] = np.arange(len(rows)), np.arange(len(columns))
+        is_row = row_of >= 0
         for one, other in (self.u, self.v), (self.v, self.u):
-            found = np.flatnonzero(is_row[one])
-            found = found[is_column[other[found]]]
-            places = np.searchsorted(rows, one[found]), np.searchsorted(columns, other[found])
-            levels[places] = self.scale.flip(self.weight[found])
-        return levels[np.ix_(row_at, column_at)]
+            found = np.flatnonzero(one == rows[0] if len(rows) == 1 else is_row[one])
+            found = found[column_of[other[found]] >= 0]
+            levels[row_of[one[found]], column_of[other[found]]] = self.scale.flip(self.weight[found])
+        return levels.take(row_of[rows], axis=0).take(column_of[columns], axis=1)
 
     def check_merges(self, merges: Merges) -> None:
         self.check_integer_range(self.weight.dtype, merges)

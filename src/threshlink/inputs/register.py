@@ -33,14 +33,16 @@ class Cells(NamedTuple):
     @classmethod
     def of(cls, *columns: pl.Series) -> Cells:
         """Columns of text without nulls, row by row."""
-        cells = pl.concat(columns)
+        cells = pl.concat([*columns, pl.Series([SPARE.decode()])])
         if polars_in_doubt():
             encoded = [cell.encode() for cell in cells]
             text, sizes = b"".join(encoded), np.fromiter(map(len, encoded), np.int64)
         else:
             text, sizes = cells.str.join("").cast(pl.Binary).item(), cells.str.len_bytes().to_numpy().astype(np.int64)
-        places = (values.reshape(len(columns), -1).T.ravel() for values in (sizes.cumsum() - sizes, sizes))
-        return cls(np.frombuffer(text + SPARE, np.uint8), *places)
+        starts = sizes.cumsum()
+        starts -= sizes
+        places = (values[:-1].reshape(len(columns), -1).T.ravel() for values in (starts, sizes))
+        return cls(np.frombuffer(text, np.uint8), *places)
 
     def joined(self, mark: int) -> Array:
         """The bytes of each cell, followed by a mark."""
