@@ -111,6 +111,25 @@ def test_frames_bring_their_names(frame):
     assert_matches_oracle(tree, FIVE)
 
 
+@pytest.mark.parametrize("dtype", ["str", "string[python]", "category", object])
+def test_pairs_from_pandas_columns_of_any_kind(dtype):
+    a, b = pd.Series(["b", "nan", "é"], [5, 3, 1], dtype), pd.Series(["é", "b", None], dtype=dtype)
+    for form in (lambda column: column), pd.Index, (lambda column: column.array):
+        graph = tl.Graph(form(a)[:2], form(b)[:2], [1, 2])
+        assert (graph.names, graph.u.tolist(), graph.v.tolist()) == (("b", "é", "nan"), [0, 0], [1, 2])
+        with pytest.raises(tl.InputError, match="pair 2 lacks the name"):
+            tl.Graph(form(a), form(b), [1, 2, 3])
+        assert tl.Graph(form(a)[:0], form(b)[:0], [], names=form(a)).names == ("b", "nan", "é")
+
+
+def test_many_names_in_a_polars_series_are_checked():
+    names, X = pl.Series([f"s{at}" for at in range(6000)]), np.zeros((6000, 1))
+    assert tl.Points(X, names=names).names == tuple(names)
+    for name, message in ("s7", "'s7' appears 2 times"), (None, "object 5000 has no name"):
+        with pytest.raises(tl.InputError, match=message):
+            tl.Points(X, names=names.clone().scatter(5000, name))
+
+
 def test_a_frame_keeps_its_labels_and_its_precision():
     assert tl.Points(pd.DataFrame(FIVE).iloc[::-2]).names == ("4", "2", "0")
     assert tl.Distances(pd.DataFrame(FIVE, columns=[2, 0, 1, 4, 3])).names == tuple("20143")

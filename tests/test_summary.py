@@ -1,6 +1,7 @@
 """Summaries, levels and the cophenetic correlation against brute force."""
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from oracle import FIVE, FIVE_NAMES
@@ -182,6 +183,13 @@ def test_best_by_a_column(values, lowest, best):
     data = tl.Distances(FIVE, FIVE_NAMES)
     options = {"metadata": {"id": FIVE_NAMES, "Score": values}, "best_by": "score", "lowest": lowest}
     assert tl.cluster_summary(data, tl.linkage(data, "single"), k=1, **options)["representative"].item() == best
+
+
+def test_scores_with_labels_go_by_name():
+    data = tl.Distances(FIVE, FIVE_NAMES)
+    scores = {"x5": 9, "x4": 1, "x3": 2, "x1": 3}
+    for best_by in scores, pd.Series(scores), pd.Series([0, 0, 0, 0, 1]), pd.Series([0, 0, 0, 0, 1], list("abcde")):
+        assert tl.cluster_summary(data, tl.linkage(data, "single"), k=1, best_by=best_by)["representative"][0] == "x5"
 
 
 def test_an_ambiguous_score_is_refused():

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-lazy import pyarrow as pa
 
 from ..engine.arrays import Array
 from ..errors import InputError
@@ -15,7 +14,7 @@ from ..formats.cells import NAME_HEADING, could_be_thousands, numbers
 from ..formats.request import listed
 from ..formats.text_table import read_text_table
 from ..inputs.data import as_names
-from ..inputs.frames import is_a
+from ..inputs.frames import is_a, is_pandas_text, to_polars
 from ..inputs.register import Cells, Register
 from .cuts import report
 
@@ -25,8 +24,8 @@ _LIKE_A_DATE = r"\d[-/.]\d+[-/.]\d|[A-Za-z]{3}.*\d{4}$"
 
 def _from_pandas(column: Any) -> Any:
     """Only the plainest types go over as they are, since Arrow refuses a column of mixed objects."""
-    if column.dtype.name in ("str", "float64", "int64"):
-        return pl.Series(values=pl.from_arrow(pa.array(column)))
+    if is_pandas_text(column) or column.dtype.name in ("float64", "int64"):
+        return to_polars(column)
     return column.to_numpy(object, na_value=None).tolist()
 
 

@@ -12,6 +12,7 @@ from ..engine.runtime import Progress, Runtime
 from ..errors import InputError
 from ..explain.why import data_of, with_true_edges
 from ..inputs import Data, Graph
+from ..inputs.frames import for_each_object
 from ..linkage import linkage
 from .cuts import Counts, Heights, cuts_of, in_user_units
 from .inside import Inside, Span, find_source
@@ -94,7 +95,7 @@ def _in_words(flags: dict[str, Array]) -> pl.Series:
     return pl.Series([text or None for text in words]).gather(codes)
 
 
-def _penalties(names: pl.Series, metadata: Any, best_by: Any, lowest: bool) -> Array | None:
+def _penalties(tree: Dendrogram, names: pl.Series, metadata: Any, best_by: Any, lowest: bool) -> Array | None:
     """For each object, a number that is least for the best, and ``inf`` without a value."""
     if (metadata is not None) != isinstance(best_by, str) or (lowest and best_by is None):
         raise InputError("to pick representatives, give metadata with best_by as one of its columns, or only values")
@@ -102,10 +103,9 @@ def _penalties(names: pl.Series, metadata: Any, best_by: Any, lowest: bool) -> A
         return None
     if isinstance(best_by, str):
         best_by = pick_column(match_metadata(names, metadata), best_by)
-    values = best_by if isinstance(best_by, pl.Series) else pl.Series("best_by", list(best_by), strict=False)
-    if len(values) != len(names):
-        raise InputError(f"best_by has {len(values)} values for {len(names)} objects")
-    scores = as_scores(values, names)
+    if not isinstance(best_by, pl.Series) or len(best_by) != tree.n:
+        best_by = pl.Series("best_by", for_each_object(best_by, tree.names, tree.n, "best_by"), strict=False)
+    scores = as_scores(best_by, names)
     return np.where(np.isnan(scores), np.inf, scores if lowest else -scores)
 
 
@@ -132,9 +132,9 @@ def cluster_summary(
     tree, height, k, previous
         As for `cluster_table`, which numbers the clusters alike.
     metadata : path or data frame, optional
-    best_by : str or sequence, optional
-        A column of ``metadata``, or a value for each object. The highest picks the representative, or with ``lowest``
-        the lowest. Among equals, the default rule does.
+    best_by : str, sequence or mapping, optional
+        A column of ``metadata``, or a value for each object, in input order or by name. The highest picks the
+        representative, or with ``lowest`` the lowest. Among equals, the default rule does.
     threads, memory, progress
         As for `linkage`.
 
@@ -156,7 +156,7 @@ def cluster_summary(
     data, cuts, runtime = data_of(tree, data), cuts_of(tree, height, k), Runtime(threads, memory, progress)
     table = cluster_table(tree, height, k, previous=previous)
     names = table["name"]
-    penalty = _penalties(names, metadata, best_by, lowest)
+    penalty = _penalties(tree, names, metadata, best_by, lowest)
     options: dict[str, Any] = {"threads": threads, "memory": memory, "progress": progress}
     spanning, span = _spanning_tree(data, tree, **options), partial(linkage, method="single", **options)
     source = cache(partial(find_source, data, runtime))

@@ -72,10 +72,10 @@ def inverse(permutation: Array) -> Array:
 
 
 def sort_order(keys: Array) -> Array:
-    """`np.argsort` for keys from 0 up, which it overwrites. Much faster if a key and its place fit one word."""
+    """A stable `np.argsort` for keys from 0 up, which it overwrites. Quick if a key and its place fit one word."""
     bits, packed = len(keys).bit_length(), keys.view(np.uint64)
     if int(keys.max()).bit_length() + bits > 64:
-        return np.argsort(keys)
+        return np.argsort(keys, kind="stable")
     packed <<= bits
     packed |= np.arange(len(keys), dtype=np.uint64)
     packed.sort()

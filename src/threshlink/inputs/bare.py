@@ -42,4 +42,4 @@ def as_data(data: Any) -> Data:
             "this square, symmetric array with a zero diagonal looks like a distance matrix; "
             "pass Distances(...) if it is one, or Points(...) if its rows are features"
         )
-    return Points(data)
+    return Points(table)

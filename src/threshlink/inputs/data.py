@@ -14,7 +14,7 @@ from ..engine.arrays import LAST_LEVEL, Array, Edges, Merges, inverse
 from ..errors import InputError
 from ..forks import polars_in_doubt
 from ..scale import Scale
-from .frames import is_a
+from .frames import as_list, is_a
 lazy from .register import sorted_positions
 
 MOST_OBJECTS = 2**30
@@ -37,7 +37,7 @@ def as_names(names: Iterable[Any] | None, n: int | None) -> tuple[str, ...] | No
         raise InputError(f"names must be a list, not the text {names!r}")
     if _are_plainly_distinct(names) and n in (None, len(names)):
         return tuple(names.to_list())
-    given = names.to_list() if hasattr(names, "to_list") else list(names)
+    given = as_list(names)
     result = tuple(map(os.fsdecode if given and isinstance(given[0], bytes) else str, given))
     if "None" in result and (unnamed := [place for place, name in enumerate(given) if name is None]):
         raise InputError(f"object {unnamed[0]} has no name")

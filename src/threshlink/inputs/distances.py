@@ -77,7 +77,7 @@ class Distances(Data):
         choose("symmetrize", symmetrize, SYMMETRIZE)
         if type(matrix) not in (np.ndarray, Table) and is_sparse(matrix):
             raise InputError("a sparse matrix is a graph: pass it as it is, or use Graph.from_scipy(...)")
-        table = matrix if isinstance(matrix, Table) else as_table(matrix, "distances")
+        table = as_table(matrix, "distances")
         shape = table.values.shape
         if len(shape) == 1:
             n = (1 + math.isqrt(1 + 8 * shape[0])) // 2

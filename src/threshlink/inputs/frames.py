@@ -1,12 +1,14 @@
 """Numbers and labels out of lists, arrays and data frames, with no copy where that can be avoided."""
 
 import sys
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 lazy import dask.array as da
 lazy import pandas as pd
 lazy import polars as pl
+lazy import pyarrow as pa
 
 from ..engine.arrays import Array
 from ..errors import InputError
@@ -32,6 +34,8 @@ def is_sparse(value: object) -> bool:
 def as_table(data: Any, what: str) -> Table:
     """Split the numbers from their labels: a pandas index, or a first column of text."""
     if type(data) is not np.ndarray:
+        if isinstance(data, Table):
+            return data
         if is_a(data, "pandas", "DataFrame"):
             return _from_pandas(data, what)
         if is_a(data, "polars", "DataFrame"):
@@ -60,13 +64,44 @@ def _from_pandas(frame: Any, what: str) -> Table:
         _refuse_text([name for name, dtype in frame.dtypes.items() if not numeric(dtype)], what)
         narrow = all(getattr(dtype, "numpy_dtype", dtype) == np.float32 for dtype in frame.dtypes)
         frame = frame.astype(np.float32 if narrow else np.float64)
-    rows, columns = (list(map(str, axis)) if has_labels(axis) else None for axis in frame.axes)
+    rows, columns = (list(map(str, as_list(axis))) if has_labels(axis) else None for axis in frame.axes)
     return Table(as_numbers(frame.to_numpy(), what), rows, columns)
+
+
+def is_pandas_text(values: Any) -> bool:
+    """Whether a column or an index has pandas' own type for text, which is slow to go through one by one."""
+    return is_a(getattr(values, "dtype", None), "pandas", "StringDtype")
+
+
+def as_list(values: Iterable[Any]) -> list[Any]:
+    values = np.asarray(values, object).tolist() if is_pandas_text(values) else values
+    return values.to_list() if hasattr(values, "to_list") else list(values)
+
+
+def to_polars(column: Any) -> pl.Series:
+    """A pandas column of text or numbers, with null for NaN."""
+    return pl.Series(values=pl.from_arrow(pa.array(column)))
 
 
 def has_labels(index: Any) -> bool:
     """Whether a pandas index is more than the default one. A slice of that is: it tells which rows were kept."""
     return not is_a(index, "pandas", "RangeIndex") or (index.start, index.step) != (0, 1)
+
+
+def for_each_object(column: Any, names: tuple[str, ...] | None, n: int, what: str) -> list[Any]:
+    """Values in input order. A mapping goes by name, as does a pandas Series if it and the objects have labels."""
+    is_mapping = isinstance(column, Mapping)
+    values = as_list(column.values() if is_mapping else column)
+    if is_mapping or (names and is_a(column, "pandas", "Series") and has_labels(column.index)):
+        keys = tuple(map(str, as_list(column if is_mapping else column.index)))
+        wanted = names or tuple(map(str, range(n)))
+        if keys != wanted and not (by_name := dict(zip(keys, values, strict=True))).keys().isdisjoint(wanted):
+            values = list(map(by_name.get, wanted))
+        elif keys != wanted and is_mapping:
+            raise InputError(f"no key of {what} is the name of an object, such as {wanted[0]!r}")
+    if len(values) != n:
+        raise InputError(f"{what} has {len(values)} values for {n} objects")
+    return values
 
 
 def _from_polars(frame: Any, what: str) -> Table:

@@ -8,12 +8,13 @@ import numpy as np
 lazy import polars as pl
 lazy from scipy.sparse import csr_array
 
-from ..engine.arrays import LAST_LEVEL, Array, Edges, Merges, take
+from ..engine.arrays import LAST_LEVEL, Array, Edges, Merges, sort_order, take
 from ..engine.runtime import spans
 from ..errors import InputError, choose, require
+from ..forks import polars_in_doubt
 from ..scale import Scale
 from .data import SYMMETRIZE, Data, as_names
-from .frames import as_numbers, is_a, precision_of
+from .frames import as_numbers, is_a, is_pandas_text, precision_of, to_polars
 from .symmetry import reconcile
 lazy from ..engine.repeats import grouped
 lazy from .register import Cells, Register
@@ -23,6 +24,10 @@ _NAMES_AT_ONCE, _MANY_PAIRS = 500_000, 300_000
 
 def _as_ends(column: Any) -> Any:
     """An array, or else a Polars series of text, which would be slow to make an array of."""
+    if is_a(getattr(column, "dtype", None), "pandas", "CategoricalDtype") and is_pandas_text(column.dtype.categories):
+        column = column.dtype.categories.array.take(getattr(column, "array", column).codes, allow_fill=True)
+    if is_pandas_text(column) and not polars_in_doubt():
+        column = to_polars(column)
     if is_a(column, "polars", "Series") and len(column) and column.dtype.to_python() is str:
         return column
     is_text = isinstance(column, list | tuple) and column and isinstance(column[0], str)
@@ -51,6 +56,16 @@ def _encode(u: Any, v: Any, names: tuple[str, ...] | None) -> tuple[Array, Array
         raise InputError(f"{strangers[0]!r} is in a pair, but not among the names")
     positions = np.concatenate(parts)
     return positions[:, 0], positions[:, 1], names or register.names()
+
+
+def _distinct_means(groups: Array, values: Array) -> tuple[Array, Array, Array]:
+    """Each group, its number of distinct values, and their mean, which neither their order nor a repeat changes."""
+    order = values.argsort()
+    order = order[sort_order(groups[order].astype(np.int64))]
+    groups, values = groups[order], values[order].astype(np.float64)
+    fresh = np.append(True, (groups[1:] != groups[:-1]) | (values[1:] != values[:-1]))
+    found, firsts, counts = np.unique(groups[fresh], return_index=True, return_counts=True)
+    return found, counts, np.add.reduceat(values[fresh], firsts) / counts
 
 
 class Graph(Data):
@@ -160,11 +175,8 @@ class Graph(Data):
         np.maximum.at(most, groups, values)
         self.weight = reconcile(self, least, most, rule, self.u, self.v)
         if rule == "mean" and len(rows := np.flatnonzero(np.bincount(groups)[groups] > 1)):
-            # Sorted and distinct, so that neither the order of the rows nor a repeated row changes the mean.
-            rows = rows[groups[rows].argsort()]
-            for same in np.split(rows, np.flatnonzero(np.diff(groups[rows])) + 1):
-                if len(distinct := np.unique(np.append(values[same], some[at := groups[same[0]]]))) > 2:
-                    self.weight[at] = distinct.mean()
+            many, counts, means = _distinct_means(np.tile(groups[rows], 2), np.append(values[rows], some[groups[rows]]))
+            self.weight[many[counts > 2]] = means[counts > 2]
 
     @classmethod
     def of_edges(cls, data: Data, edges: Edges) -> Graph:

@@ -53,7 +53,7 @@ class Points(Data):
         names: Iterable[Any] | None = None,
         **options: Any,
     ) -> None:
-        table = Table(X) if type(X) is not np.ndarray and is_sparse(X) else as_table(X, "points")
+        table = Table(X) if type(X) not in (np.ndarray, Table) and is_sparse(X) else as_table(X, "points")
         shape = table.values.shape
         if len(shape) != 2 or (shape[0] and not shape[1]):
             raise InputError(f"points need one row each and at least one column, but these have shape {shape}")

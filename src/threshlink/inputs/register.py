@@ -3,6 +3,8 @@
 Polars' own categorical type takes several times as long for a million names.
 """
 
+import itertools
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -61,7 +63,7 @@ class Register:
     """
 
     def __init__(self, names: Sequence[str] | pl.Series = ()) -> None:
-        self._few: dict[bytes, int] = {}
+        self._few: dict[bytes, int] = defaultdict(itertools.count().__next__)
         self._table: _Table | None = None
         if len(names):
             self.positions(Cells.of(pl.Series(values=names, dtype=pl.String)))
@@ -74,9 +76,8 @@ class Register:
         """The position of each name. New names go to the end."""
         if self._table is None:
             if len(self._few) + len(cells.starts) < _FEW or stay_plain(len(cells.starts) // 2):
-                text, few, ends = cells.text.tobytes(), self._few, cells.starts + cells.sizes
-                pieces = map(slice, cells.starts.tolist(), ends.tolist(), strict=True)
-                return np.array([few.setdefault(text[piece], len(few)) for piece in pieces], np.int32)
+                pieces = map(slice, cells.starts.tolist(), (cells.starts + cells.sizes).tolist(), strict=True)
+                return np.fromiter(map(self._few.__getitem__, map(cells.text.tobytes().__getitem__, pieces)), np.int32)
             known, self._table = pl.Series(self.names(), dtype=pl.String), _Table()
             self._table.positions(Cells.of(known))
         return self._table.positions(cells)

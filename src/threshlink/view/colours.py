@@ -2,14 +2,14 @@
 
 import colorsys
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from ..engine.arrays import Array
 from ..errors import InputError
-from ..inputs.frames import has_labels, is_a
+from ..inputs.frames import for_each_object
 
 #: For an object that is alone, or has no value.
 NO_COLOUR = "#a9b0ba"
@@ -58,18 +58,7 @@ class Groups:
         if isinstance(column, str):
             raise InputError(f"color_by takes a value for each object, not the text {column!r}")
         self.title = _text(getattr(column, "name", None))
-        # A pandas Series goes by name only if both it and the objects have labels of their own.
-        labelled = names and is_a(column, "pandas", "Series") and has_labels(column.index)
-        if labelled or isinstance(column, Mapping):
-            by_name = {str(name): value for name, value in column.items()}
-            wanted = names or list(map(str, range(n)))
-            if not by_name.keys().isdisjoint(wanted):
-                column = [by_name.get(name) for name in wanted]
-            elif isinstance(column, Mapping):
-                raise InputError(f"no key of color_by is the name of an object, such as {wanted[0]!r}")
-        self.values = [_text(value) for value in column]
-        if len(self.values) != n:
-            raise InputError(f"color_by has {len(self.values)} values for {n} objects")
+        self.values = list(map(_text, for_each_object(column, names, n, "color_by")))
         counts = Counter(filter(None, self.values))
         numbers = _as_numbers(counts)
         if numbers and len(counts) > _MOST_TOLD_APART:
