@@ -28,6 +28,10 @@ def edges(kind, n, seed=0):
     return u[order], v[order], weight[order]
 
 
+def same_heights(tree, forest):
+    return np.array_equal(tree.heights, np.sort(forest.data))
+
+
 def against_scipy(kind, method, folder):
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import minimum_spanning_tree
@@ -36,14 +40,19 @@ def against_scipy(kind, method, folder):
     u, v, weight = edges(kind, n)
     matrix = coo_array((weight, (u.astype(np.int32), v.astype(np.int32))), (n, n)).tocsr()
 
-    def agree(tree, forest):
-        return np.array_equal(tree.heights, np.sort(forest.data))
-
     return Race(
         lambda: tl.linkage(tl.Graph(u, v, weight, n), method),
         lambda: minimum_spanning_tree(matrix),
-        agree if method == "single" else None,
+        same_heights if method == "single" else None,
     )
+
+
+def symmetric_matrix(folder):
+    """Each pair is stored twice, as in scikit-learn's and NetworkX's graphs."""
+    from scipy.sparse.csgraph import minimum_spanning_tree
+
+    matrix = tl.Graph(*edges("geometric", 1_000_000)).to_scipy()
+    return Race(partial(tl.linkage, matrix, "single"), partial(minimum_spanning_tree, matrix), same_heights)
 
 
 WORKLOADS = [
@@ -54,4 +63,4 @@ WORKLOADS = [
         ("single", 1, ("three levels", "sorted chain")),
     ]
     for kind in kinds
-]
+] + [Workload("graph, single, 1M, symmetric matrix", "SciPy's spanning tree", 2, symmetric_matrix)]

@@ -75,6 +75,11 @@ class Inputs:
     def frame(self):
         return pd.DataFrame(self.X, columns=["x", "y", "z"]).assign(name=self.names)[["name", "x", "y", "z"]]
 
+    @property
+    def pairs(self):
+        (u, v, weight), names = edges("geometric", self.n, seed=1), np.array(self.names)
+        return pd.DataFrame({"a": names[u], "b": names[v], "distance": weight})
+
     @cached_property
     def features_file(self):
         self.frame.to_csv(path := self.folder / "features.csv", index=False)
@@ -108,6 +113,21 @@ def of_graph(method, d):
         return csgraph.minimum_spanning_tree(coo_array((weight, (u.astype(np.int32), v.astype(np.int32))), (d.n, d.n)))
 
     return lambda: tl.linkage(tl.Graph(u, v, weight, d.n), method), peer if method == "single" else None
+
+
+def of_frame(d):
+    frame = d.frame.set_index("name")
+    return partial(tl.linkage, frame, "single"), lambda: quitefastmst.mst_euclid(frame.to_numpy())
+
+
+def of_named_pairs(d):
+    def peer():
+        ends, names = pd.concat([pairs["a"], pairs["b"]]).factorize()
+        ends = tuple(ends.reshape(2, -1).astype(np.int32))
+        return csgraph.minimum_spanning_tree(coo_array((pairs["distance"], ends), (len(names), len(names))))
+
+    pairs = d.pairs
+    return lambda: tl.linkage(tl.Graph(pairs["a"], pairs["b"], pairs["distance"]), "single"), peer
 
 
 def on_workers(d):
@@ -176,8 +196,7 @@ def metadata(d):
 
 
 def pair_file(d):
-    (u, v, weight), names, path = edges("geometric", d.n, seed=1), np.array(d.names), d.folder / "pairs.csv"
-    pd.DataFrame({"a": names[u], "b": names[v], "distance": weight}).to_csv(path, index=False)
+    d.pairs.to_csv(path := d.folder / "pairs.csv", index=False)
 
     def peer():
         pairs = pd.read_csv(path)
@@ -240,6 +259,8 @@ JOBS = [
     ("`linkage`, complete, points", PAIRS, "fastcluster", partial(of_points, "complete")),
     ("`linkage`, single, graph", LINEAR, "SciPy's spanning tree", partial(of_graph, "single")),
     ("`linkage`, complete, graph", LINEAR, "", partial(of_graph, "complete")),
+    ("`linkage`, single, pandas points", LINEAR, "quitefastmst", of_frame),
+    ("`linkage`, single, pandas pairs", LINEAR, "pandas, SciPy's spanning tree", of_named_pairs),
     ("`linkage`, single, two Dask workers", PAIRS, "our two threads", on_workers),
     ("`threshold_graph`", LINEAR, "SciPy's KDTree", close_pairs),
     *(

@@ -98,14 +98,7 @@ class _Table:
         text.setflags(write=False)
         # No UTF-8 text holds the byte 255.
         joined = Cells(text, starts[start - first :], sizes[start - first :]).joined(255)
-        is_ascii = np.count_nonzero(joined > 127) == count - start  # which decodes and splits in half the time
-        names = (
-            str(joined.data, "latin-1").split("\xff")
-            if is_ascii
-            else str(joined.data, errors="surrogateescape").split("\udcff")
-        )
-        del names[-1]
-        return names
+        return str(joined.data, errors="surrogateescape").split("\udcff")[:-1]
 
     def positions(self, cells: Cells) -> Array:
         (count, used), size = self._tally.tolist(), len(cells.starts)

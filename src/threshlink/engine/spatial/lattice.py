@@ -138,6 +138,7 @@ def first_merges(rows: Array, metric: Spatial, rank: Array, limit: float, runtim
     n, axes = rows.shape
     if axes == 1 and (line := _along_line(rows, metric, limit)):
         return line, True
+    # The more axes, the longer a k-d tree takes, and so the emptier a lattice may be.
     most = min(max(_MOST_CELLS_PER_POINT, 2 * min(axes, 16) ** 3 // 3) * n, _MOST_CELLS)
     if not _may_fit(rows, most) or not runtime.allows(most // 5 + n * (100 + 110 * axes)):
         return NO_EDGES, False
@@ -154,9 +155,9 @@ def first_merges(rows: Array, metric: Spatial, rank: Array, limit: float, runtim
     strides = np.cumprod([1, *map(len, values[:-1])]).astype(np.uint32)
     cells, forest = np.einsum("a,an", strides, places), NO_EDGES
     if size <= _FULL * n:
-        forest, are_all = _by_steps(
-            _Lattice(places, strides, cells, np.full(size, -1, np.int32)), values, metric, limit, runtime
-        )
+        lattice = _Lattice(places, strides, cells, np.full(size, -1, np.int32))
+        forest, are_all = _by_steps(lattice, values, metric, limit, runtime)
+        del lattice
         if are_all:
             return rename(forest, objects), True
     return widen(rename(forest, objects), rows, cells[rank], values, metric, rank, limit, runtime)

@@ -25,8 +25,9 @@ _MOST_MOVES = 100_000
 _LOOKS_PER_JOB, _LOOKS_PER_HIT, _LOOKS_PER_MOVE = 1_000_000, 4, 200
 #: Rounds may well finish the job while each divides the number of components by this.
 _QUICK = 6
+#: The density is judged from runs of so many points.
 _RUN = 16
-#: A round gives up if its points have more edges to other components than this, on average.
+#: A round gives up if its points have more edges to other components than this, on average; and an edge's bytes.
 _MOST_EDGES, _EDGE_BYTES = 24, 72
 _ONE, _WORD, _LAST_BIT = np.uint64(1), np.uint64(6), np.uint64(63)
 
