@@ -84,9 +84,11 @@ def _choose(rivals: Array, levels: Array, favourite: int) -> int:
 
 
 @bare_kernel
-def _follow(chain: _Chain, boxes: Boxes, replay: Replay, like_scipy: bool, blur: float, last: int, out: Merges) -> None:
-    """Go on as `chain._follow` would, up to the merge ``last`` or for a while. Then just do the tasks of the replay."""
-    n, counters, until = len(chain.size), chain.counters, replay.counts[STEPS] + _PAUSE_STEPS
+def _follow(
+    chain: _Chain, boxes: Boxes, replay: Replay, like_scipy: bool, blur: float, last: int, until: int, out: Merges
+) -> None:
+    """Go on as `chain._follow` would, up to the merge ``last`` or the step ``until``. Then just do the replay's tasks."""
+    n, counters = len(chain.size), chain.counters
     while work(replay, until) and counters[_MERGES] < last:
         count, depth = counters[_MERGES], counters[_DEPTH]
         if depth == 0:
@@ -165,7 +167,7 @@ def ward_linkage(rows: Array, like_scipy: bool, rank: Array, runtime: Runtime) -
             if 1 < left <= enclosed / 2:
                 boxes, enclosed = enclose(chain.centroid, chain.size, chain.shown, runtime), left
             goal = max(enclosed // 2 if enclosed > _FEW else 1, left - max(1000, _PAUSE_VALUES // (enclosed * axes)))
-            _follow(chain, boxes, replay, like_scipy, blur, n - goal, out)
+            _follow(chain, boxes, replay, like_scipy, blur, n - goal, replay.counts[STEPS] + _PAUSE_STEPS, out)
             before, left = left, n - int(chain.counters[_MERGES])
             if before > left == 1:
                 _ask_for_heights(replay, out.level)
