@@ -87,7 +87,7 @@ def _choose(rivals: Array, levels: Array, favourite: int) -> int:
 def _follow(
     chain: _Chain, boxes: Boxes, replay: Replay, like_scipy: bool, blur: float, last: int, until: int, out: Merges
 ) -> None:
-    """Go on as `chain._follow` would, up to the merge ``last`` or the step ``until``. Then just do the replay's tasks."""
+    """Go on as `chain._follow` would, to the merge ``last`` or the step ``until``. Then just do the replay's tasks."""
     n, counters = len(chain.size), chain.counters
     while work(replay, until) and counters[_MERGES] < last:
         count, depth = counters[_MERGES], counters[_DEPTH]
