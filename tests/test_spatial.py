@@ -169,6 +169,15 @@ def test_scattered_cells_take_no_search(metric, monkeypatch):
             check(X, "single", metric, names=random.permutation(250), max_height=random.choice(heights))
 
 
+def test_a_checkerboard_takes_no_search(monkeypatch):
+    X = np.indices([4] * 4).reshape(4, -1).T
+    check(X[X.sum(axis=1) % 2 == 0], "single")
+    monkeypatch.setattr(boruvka, "build_tree", None)
+    X = np.indices([2, 2, 2, 40]).reshape(4, -1).T
+    X = X[(X.sum(axis=1) % 2 == 0) & (X[:, :3].sum(axis=1) < 2)]
+    assert set(check(X, "single").heights) == {2**0.5}
+
+
 def test_a_tree_takes_over_from_a_lattice_with_clumps():
     X = np.indices([4] * 4).reshape(4, -1).T
     check(np.vstack([X[X.sum(axis=1) % 2 == 0], X[:120] + 4]), "single")
