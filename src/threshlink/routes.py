@@ -4,7 +4,19 @@ import numpy as np
 
 from . import crossovers
 from .crossovers import is_brief, is_dense, is_few, is_few_points, suits_centroids, suits_square
-from .engine.arrays import LAST_LEVEL, NO_MERGES, Array, Edges, Merges, UnusableValue, inverse, join, rename, take
+from .engine.arrays import (
+    LAST_LEVEL,
+    NO_MERGES,
+    Array,
+    Edges,
+    Merges,
+    UnusableValue,
+    all_differ,
+    inverse,
+    join,
+    rename,
+    take,
+)
 from .engine.boruvka import thin_to_forest
 from .engine.chain import chain, chain_on_estimates
 from .engine.cliques import merge_cliques
@@ -186,8 +198,7 @@ def _of_distinct(source: Source, method: str, rank: Array, limit: float, runtime
 
 def _ties_are_common(source: Source) -> bool:
     some = np.arange(0, source.n, max(1, source.n // 32), dtype=np.int32)
-    values = np.sort(source.block(some[0::2], some[1::2]), axis=None)
-    return bool((values[1:] == values[:-1]).any())
+    return not all_differ(source.block(some[0::2], some[1::2]))
 
 
 def _in_scipys_order(source: Source, method: str, rank: Array, limit: float, runtime: Runtime) -> Merges:

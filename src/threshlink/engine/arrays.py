@@ -71,6 +71,12 @@ def inverse(permutation: Array) -> Array:
     return result
 
 
+def all_differ(values: Array) -> bool:
+    """Whether no value is there twice. Many sort in a fraction of the time that a set of them takes."""
+    values = np.sort(values, axis=None)
+    return bool((values[1:] != values[:-1]).all())
+
+
 def sort_order(keys: Array) -> Array:
     """A stable `np.argsort` for keys from 0 up, which it overwrites. Quick if a key and its place fit one word."""
     bits, packed = len(keys).bit_length(), keys.view(np.uint64)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .arrays import Array, Edges, join, take
+from .arrays import NO_EDGES, Array, Edges, join, take
 from .intrinsics import prefetch
 from .jit import bare_kernel, helper
 from .numbering import is_in_order, merge_order
@@ -89,12 +89,17 @@ def _pivot(edges: Edges, rank: Array, wanted: int) -> tuple[float, int]:
     return float(level), int(min(rank[u], rank[v]))
 
 
-def _take_in_order(edges: Edges, rank: Array, parent: Array) -> Edges:
-    order, used = None if is_in_order(*edges, rank) else merge_order(*edges, rank), np.empty(len(edges.u), np.bool_)
-    unite(*(ends if order is None else ends.take(order) for ends in edges[:2]), parent, used)
-    if order is None and used.all():
-        return edges
-    return take(edges, used.nonzero()[0] if order is None else order.compress(used))
+def _take_sorted(edges: Edges, parent: Array) -> Edges:
+    """Of edges in `merge_order`, those that join two components."""
+    unite(edges.u, edges.v, parent, used := np.empty(len(edges.u), np.bool_))
+    return edges if used.all() else take(edges, used.nonzero()[0])
+
+
+def _sort_and_take(edges: Edges, rank: Array, parent: Array) -> Edges:
+    """The same for edges in any order. Only the levels of those that are taken need to move."""
+    order = merge_order(*edges, rank)
+    unite(edges.u.take(order), edges.v.take(order), parent, used := np.empty(len(order), np.bool_))
+    return take(edges, order.compress(used))
 
 
 def spanning_forest(edges: Edges, rank: Array, runtime: Runtime, parent: Array | None = None) -> Edges:
@@ -103,11 +108,13 @@ def spanning_forest(edges: Edges, rank: Array, runtime: Runtime, parent: Array |
     It goes on from the components that `unite` has left in ``parent``, and leaves its own there.
     """
     parent = np.arange(len(rank), dtype=np.int32) if parent is None else parent
+    if is_in_order(*edges, rank):
+        return _take_sorted(edges, parent)
     found, wanted = [], 2 * len(rank) + 1000
-    while len(edges.u) > 1.5 * wanted and not is_in_order(*edges, rank):
+    while len(edges.u) > 1.5 * wanted:
         light = _select(edges, runtime, _mark_light, rank, *_pivot(edges, rank, wanted))
-        found.append(_take_in_order(light, rank, parent))
+        found.append(_sort_and_take(light, rank, parent))
         edges = _select(edges, runtime, _mark_crossing, parent)
         wanted += wanted // 2
-    last = _take_in_order(edges, rank, parent)
-    return join(found[0], [*found[1:], last]) if found else last
+    found.append(_sort_and_take(edges, rank, parent))
+    return join(NO_EDGES, found)

@@ -10,7 +10,7 @@ from typing import Any, TypeGuard
 import numpy as np
 lazy import polars as pl
 
-from ..engine.arrays import LAST_LEVEL, Array, Edges, Merges, inverse
+from ..engine.arrays import LAST_LEVEL, Array, Edges, Merges, all_differ, inverse
 from ..errors import InputError
 from ..forks import polars_in_doubt
 from ..scale import Scale
@@ -49,21 +49,15 @@ def as_names(names: Iterable[Any] | None, n: int | None) -> tuple[str, ...] | No
     return result
 
 
-def _all_differ(hashes: Array) -> bool:
-    """Many hashes sort in a fraction of the time that a set of them takes."""
-    hashes = np.sort(hashes)
-    return bool((hashes[1:] != hashes[:-1]).all())
-
-
 def _may_repeat(names: tuple[str, ...]) -> bool:
-    return len(names) < _MANY_NAMES or not _all_differ(np.fromiter(map(hash, names), np.int64, len(names)))
+    return len(names) < _MANY_NAMES or not all_differ(np.fromiter(map(hash, names), np.int64, len(names)))
 
 
 def _are_plainly_distinct(names: Any) -> TypeGuard[pl.Series]:
     """Polars checks a long series of text in a tenth of Python's time."""
     if not is_a(names, "polars", "Series") or len(names) < _MANY_NAMES // 20 or polars_in_doubt():
         return False
-    return names.dtype == pl.String and not names.has_nulls() and _all_differ(names.hash().to_numpy())
+    return names.dtype == pl.String and not names.has_nulls() and all_differ(names.hash().to_numpy())
 
 
 def _sorted_positions(names: tuple[str, ...]) -> Array:

@@ -8,7 +8,7 @@ import numpy as np
 lazy import polars as pl
 lazy from scipy.sparse import csr_array
 
-from ..engine.arrays import LAST_LEVEL, Array, Edges, Merges, sort_order, take
+from ..engine.arrays import LAST_LEVEL, Array, Edges, Merges, all_differ, sort_order, take
 from ..engine.runtime import spans
 from ..errors import InputError, choose, require
 from ..forks import polars_in_doubt
@@ -157,8 +157,8 @@ class Graph(Data):
             return None
         if len(self.u) > _MANY_PAIRS:
             return grouped(self.u, self.v, self.weight, self.n)
-        ordered = np.sort(keys := self._keys(slice(None)))
-        return (*np.unique(keys, return_inverse=True), self.weight) if (ordered[1:] == ordered[:-1]).any() else None
+        keys = self._keys(slice(None))
+        return None if all_differ(keys) else (*np.unique(keys, return_inverse=True), self.weight)
 
     def _unite_repeats(self, rule: str | None) -> None:
         if not (found := self._grouped()):

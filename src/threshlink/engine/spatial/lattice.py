@@ -34,6 +34,12 @@ class _Lattice(NamedTuple):
     cells: Array
     table: Array
 
+    @classmethod
+    def of(cls, places: Array, strides: Array, cells: Array, size: int) -> _Lattice:
+        table = np.full(size, -1, np.int32)
+        table[cells] = np.arange(len(cells), dtype=np.int32)
+        return cls(places, strides, cells, table)
+
 
 @bare_kernel
 def _find_places(column: Array, values: Array, places: Array) -> None:
@@ -121,13 +127,13 @@ def _along_line(rows: Array, metric: Spatial, limit: float) -> Edges | None:
 def _by_steps(
     lattice: _Lattice, values: list[Array], metric: Spatial, limit: float, runtime: Runtime
 ) -> tuple[Edges, bool]:
-    """The merges that the steps decide, by rank, and whether they are all. This fills in the table."""
+    """The merges that the steps decide, by rank, and whether they are all."""
     (axes, n), steps = lattice.places.shape, [_levels(metric, np.diff(axis)) for axis in values]
     levels, sure_below = np.unique(np.concatenate(steps)), _sure_below(metric, values, len(lattice.table) == n)
     kinds = np.full((axes, max(map(len, values)) + 1), -1.0)
     for row, step in zip(kinds, steps, strict=True):
         row[1 : len(step) + 1] = np.where((step < sure_below) & (step <= limit), levels.searchsorted(step), -1)
-    lattice.table[lattice.cells] = ranks = np.arange(n, dtype=np.int32)
+    ranks = np.arange(n, dtype=np.int32)
     edges = Edges(*(np.empty(axes * n + 1, dtype) for dtype in (np.int32, np.int32, np.float64)))
     u, v, kind = spanning_forest(take(edges, slice(_list_steps(lattice, kinds, edges))), ranks, runtime)
     return Edges(u, v, levels[kind.astype(np.intp)]), limit < sure_below or len(u) == n - 1
@@ -155,9 +161,7 @@ def first_merges(rows: Array, metric: Spatial, rank: Array, limit: float, runtim
     strides = np.cumprod([1, *map(len, values[:-1])]).astype(np.uint32)
     cells, forest = np.einsum("a,an", strides, places), NO_EDGES
     if size <= _FULL * n:
-        lattice = _Lattice(places, strides, cells, np.full(size, -1, np.int32))
-        forest, are_all = _by_steps(lattice, values, metric, limit, runtime)
-        del lattice
+        forest, are_all = _by_steps(_Lattice.of(places, strides, cells, size), values, metric, limit, runtime)
         if are_all:
             return rename(forest, objects), True
     return widen(rename(forest, objects), rows, cells[rank], values, metric, rank, limit, runtime)

@@ -181,7 +181,9 @@ def widen(
     wanted, below, before = _first_moves(bitmap, len(values)), 0.0, np.inf
     while count < n - 1 and below <= limit:
         most_looks = _affordable(n, len(values), n - count, _QUICK * (n - count) < before)
-        moves, wider = _moves(metric, values, wanted) if _LOOKS_PER_MOVE * wanted < most_looks else (cells, 0.0)
+        if _LOOKS_PER_MOVE * wanted >= most_looks:
+            break
+        moves, wider = _moves(metric, values, wanted)
         if wider <= below or not (edges := _round(metric, bitmap, moves, wider, most_looks, runtime)):
             break
         edges = edges if wider <= limit else take(edges, edges.level <= limit)
